@@ -1,0 +1,166 @@
+"""The cached full-text index of one file or folder, in SQLite FTS5."""
+
+import hashlib
+import json
+import math
+import os
+import sqlite3
+import unicodedata
+import weakref
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+import opencc
+import Stemmer
+from filelock import FileLock
+
+from teamgraph.documents.passage import Passage
+from teamgraph.documents.readers import read_file
+from teamgraph.documents.words import spaced_terms
+from teamgraph.folders import cache_folder
+
+# The terms arrive stemmed and spaced, so the "ascii" tokenizer only has to split them.
+_SCHEMA = """
+    PRAGMA journal_mode = WAL;
+    PRAGMA synchronous = NORMAL;
+    CREATE TABLE IF NOT EXISTS files (path TEXT PRIMARY KEY, stamp TEXT, problem TEXT) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS passages (id INTEGER PRIMARY KEY, path, location, text, details);
+    CREATE INDEX IF NOT EXISTS passages_by_path ON passages (path);
+    CREATE VIRTUAL TABLE IF NOT EXISTS search USING fts5 (heading, text, content='', tokenize='ascii');
+    CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab (search, 'row');
+"""
+_COLUMNS = "path, location, text, details"
+_HEADING_WEIGHT = 2.0
+
+
+class Entry(NamedTuple):
+    """A file, read and ready to store."""
+
+    path: str
+    problem: str | None
+    rows: list[tuple[str, str, str, str, str]]
+    """Location, text and details; then the terms of the heading and of the text."""
+
+
+def prepare(folder: Path, path: str) -> Entry:
+    found = read_file(folder, path)
+    if isinstance(found, str):
+        return Entry(path, found, [])
+    rows = [
+        (passage.location, passage.text, json.dumps([passage.heading, passage.url, passage.blocks]))
+        + _terms(passage)
+        for passage in found
+    ]
+    return Entry(path, None, rows)
+
+
+def _terms(passage: Passage) -> tuple[str, str]:
+    name = passage.path.rpartition("/")[2].rpartition(".")[0]
+    return spaced_terms(" ".join(passage.heading or [name])), spaced_terms(passage.text)
+
+
+@cache
+def _format() -> bytes:
+    """Names all that decides an index's content, so that an upgrade never meets an older one's terms."""
+    code = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py")))
+    versions = f"{Stemmer.version()} {opencc.__version__} {unicodedata.unidata_version}"
+    return hashlib.sha256(code + versions.encode()).digest()
+
+
+class Index:
+    """For one thread at a time. Hold `writing` to change it: other processes may share the file."""
+
+    def __init__(self, root: Path, folder: Path) -> None:
+        self._folder_url = folder.as_uri().rstrip("/")
+        name = hashlib.sha256(os.fsencode(root)).hexdigest()[:24]
+        self.file = cache_folder("documents") / f"{name}-{_format().hex()[:8]}.sqlite"
+        self.writing = FileLock(self.file.with_name(f"{name}.lock"))
+        self._weights: dict[str, float] = {}
+        self._size: int | None = None
+        with self.writing:
+            for other in self.file.parent.glob(f"{name}-*"):
+                if not other.name.startswith(self.file.name):
+                    other.unlink(missing_ok=True)
+            self._database = sqlite3.connect(self.file, timeout=60, check_same_thread=False)
+            self.close = weakref.finalize(self, self._database.close)
+            self._database.executescript(_SCHEMA)
+
+    def stamps(self) -> dict[str, str]:
+        return dict(self._database.execute("SELECT path, stamp FROM files"))
+
+    def problems(self) -> dict[str, str]:
+        return dict(self._database.execute("SELECT path, problem FROM files WHERE problem IS NOT NULL"))
+
+    def forget_statistics(self) -> None:
+        self._weights, self._size = {}, None
+
+    def store(self, entries: Iterable[Entry], stamps: dict[str, str]) -> None:
+        """All or nothing, so that an interrupted run leaves a sound index and keeps its earlier batches."""
+        with self._database as database:
+            passages, searchable = [], []
+            (last,) = database.execute("SELECT coalesce(max(id), 0) FROM passages").fetchone()
+            for path, problem, rows in entries:
+                self._delete(path)
+                database.execute("INSERT INTO files VALUES (?, ?, ?)", (path, stamps[path], problem))
+                for row in rows:
+                    last += 1
+                    passages.append((last, path, *row[:3]))
+                    searchable.append((last, *row[3:]))
+            database.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?)", passages)
+            database.executemany("INSERT INTO search (rowid, heading, text) VALUES (?, ?, ?)", searchable)
+
+    def remove(self, paths: Iterable[str]) -> None:
+        with self._database:
+            for path in paths:
+                self._delete(path)
+
+    def _delete(self, path: str) -> None:
+        database = self._database
+        if database.execute("DELETE FROM files WHERE path = ?", (path,)).rowcount:
+            # The index keeps no copy of the terms, which halves its size, so it is told what to forget.
+            rows = database.execute(f"SELECT id, {_COLUMNS} FROM passages WHERE path = ?", (path,)).fetchall()
+            database.executemany(
+                "INSERT INTO search (search, rowid, heading, text) VALUES ('delete', ?, ?, ?)",
+                [(number, *_terms(self._passage(row))) for number, *row in rows],
+            )
+            database.execute("DELETE FROM passages WHERE path = ?", (path,))
+
+    def search(self, terms: Iterable[str], k: int) -> list[Passage]:
+        # A term holds only letters and digits, so in quotation marks it is never FTS5 syntax.
+        rows = self._database.execute(
+            f"""SELECT {_COLUMNS} FROM passages JOIN (
+                    SELECT rowid, bm25(search, {_HEADING_WEIGHT}, 1) AS score FROM search
+                    WHERE search MATCH ? ORDER BY score LIMIT ?
+                ) AS best ON id = best.rowid ORDER BY score, path, id""",
+            (" OR ".join(f'"{term}"' for term in terms), k),
+        )
+        return [self._passage(row) for row in rows]
+
+    def rarity(self, term: str) -> float:
+        if self._size is None:
+            (self._size,) = self._database.execute("SELECT count(*) FROM passages").fetchone()
+        if term not in self._weights:
+            (holders,) = self._database.execute(
+                "SELECT coalesce(max(doc), 0) FROM vocabulary WHERE term = ?", (term,)
+            ).fetchone()
+            self._weights[term] = math.log(1 + (self._size - holders + 0.5) / (holders + 0.5))
+        return self._weights[term]
+
+    def around(self, passage: Passage) -> list[Passage]:
+        rows = self._database.execute(
+            f"""WITH this (number) AS (
+                    SELECT min(id) FROM passages WHERE path = :path AND location = :location AND text = :text
+                ) SELECT {_COLUMNS} FROM this, passages
+                WHERE id IN (number - 1, number + 1) AND path = :path ORDER BY id""",
+            {"path": passage.path, "location": passage.location, "text": passage.text},
+        )
+        return [self._passage(row) for row in rows]
+
+    def _passage(self, row: Iterable[Any]) -> Passage:
+        path, location, text, details = row
+        heading, anchor, blocks = json.loads(details)
+        url = f"{self._folder_url}/{quote(path)}" + (f"#{quote(anchor, safe='=')}" if anchor else "")
+        return Passage(path, location, text, tuple(heading), url, tuple(map(tuple, blocks)))

@@ -1,0 +1,91 @@
+"""HTML: the text that a reader sees, without the navigation around it."""
+
+from collections.abc import Iterator
+from itertools import count
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from teamgraph.documents.chunks import Block, Heading, Kind
+from teamgraph.documents.readers.text import decode
+
+_BOILERPLATE = """
+    script, style, noscript, template, svg, iframe, button, select, nav, body > header:not(:has(h1)), footer,
+    [hidden], [aria-hidden=true], [role=navigation], [role=search], [role=contentinfo], [role=complementary],
+    .headerlink, .toctree-wrapper, .indextable, .breadcrumb, .breadcrumbs, div.sidebar, div.footer, div#footer
+"""
+_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_CONTAINERS = frozenset({
+    "address", "article", "aside", "blockquote", "caption", "center", "dd", "details", "div", "dl", "dt",
+    "fieldset", "figcaption", "figure", "form", "header", "hr", "li", "main", "ol", "p", "pre", "section",
+    "summary", "table", "tbody", "td", "tfoot", "th", "thead", "tr", "ul", *_HEADINGS,
+})  # fmt: skip
+_ANY_CONTAINER = ", ".join(_CONTAINERS)
+_STRUCTURE = ", ".join([*_HEADINGS, "pre", "table", "ul", "ol", "dl"])
+_TERM_LEVEL = 7
+
+
+def read(data: bytes) -> Iterator[Block | Heading]:
+    page = LexborHTMLParser(decode(data))
+    if (title := page.css_first("head > title")) and not page.css_first("h1"):
+        yield Heading(title.text(), 0)
+    # Innermost first, so that no node is touched after its parent has gone.
+    for node in reversed(page.css(_BOILERPLATE)):
+        node.decompose(recursive=False)
+    for node in page.css("br"):
+        node.replace_with("\n")
+    if main := page.css_first("main, [role=main]") or page.body:
+        yield from _Walk().children(main, _TERM_LEVEL)
+
+
+class _Walk:
+    def __init__(self) -> None:
+        self._numbers = count(1)
+
+    def children(self, parent: LexborNode, term_level: int) -> Iterator[Block | Heading]:
+        inline: list[LexborNode] = []
+        for node in parent.iter(include_text=True):
+            if node.tag in _CONTAINERS or (node.is_element_node and node.css_first(_ANY_CONTAINER)):
+                yield from self._text(inline, "prose")
+                inline = []
+                yield from self._element(node, term_level)
+            elif not node.is_comment_node:
+                inline.append(node)
+        yield from self._text(inline, "prose")
+
+    def _element(self, node: LexborNode, term_level: int) -> Iterator[Block | Heading]:
+        tag = node.tag
+        if tag in _HEADINGS:
+            yield Heading(node.text(), _HEADINGS[tag], _anchor(node))
+        elif tag == "dt" and node.id:
+            # An entry of a reference or glossary, which can be linked to, is a section in all but name.
+            yield Heading(node.text(), term_level, node.id)
+        elif tag == "dl" and any(child.tag == "dt" and child.id for child in node.iter()):
+            yield from self.children(node, term_level + 1)
+            yield Heading("", term_level + 1, "")
+        elif tag == "pre":
+            if code := node.text().strip("\n").rstrip():
+                yield Block(code, next(self._numbers), "code")
+        elif tag == "tr" and not node.css_first(_STRUCTURE):
+            yield from self._text(list(node.iter()), "row")
+        elif tag == "li" and not node.css_first(_STRUCTURE):
+            yield from self._text([node], "item")
+        elif tag == "p":
+            yield from self._text([node], "prose")
+        else:
+            yield from self.children(node, term_level)
+
+    def _text(self, nodes: list[LexborNode], kind: Kind) -> Iterator[Block]:
+        text = " ".join((" | " if kind == "row" else "").join(node.text() for node in nodes).split())
+        if text.strip("| ") and not _only_links(nodes, text):
+            yield Block(text, next(self._numbers), kind, "\n\n" if kind == "prose" else "\n")
+
+
+def _only_links(nodes: list[LexborNode], text: str) -> bool:
+    """Menus, tables of contents and indexes that are not marked as such."""
+    linked = "".join(link.text() for node in nodes if node.is_element_node for link in node.css("a[href]"))
+    return bool(linked) and sum(map(str.isalnum, linked)) >= 0.9 * sum(map(str.isalnum, text))
+
+
+def _anchor(heading: LexborNode) -> str:
+    section = heading.parent
+    return heading.id or (section.id if section and section.tag == "section" else None) or ""
