@@ -9,7 +9,7 @@ from teamgraph.documents.sentences import sentence_spans
 # In UTF-8 bytes, which weigh a Chinese character about as much as the English that it stands for.
 TARGET_SIZE = 1000
 MAX_SIZE = 2400
-MAX_HEADING = 200
+MAX_HEADING = 400
 
 Kind = Literal["prose", "code", "row", "item"]
 Unit = Literal["line", "page", "paragraph"]
@@ -97,6 +97,10 @@ def _cut(text: str, start: int, stop: int) -> int:
     return end
 
 
+def _brief(title: str) -> str:
+    return title if len(title) <= 60 else title[:59].rstrip() + "…"
+
+
 def _passage(run: list[Block], outline: list[Heading], path: str, unit: Unit) -> Passage:
     text, blocks = "", []
     for block in run:
@@ -110,6 +114,6 @@ def _passage(run: list[Block], outline: list[Heading], path: str, unit: Unit) ->
     elif unit == "page":
         location, anchor = f"page {first}", f"page={first}"
     else:
-        location = f'section "{heading[-1]}"' if heading else numbered(unit, first, run[-1].number)
-        anchor = outline[-1].anchor if outline else ""
+        location = f'section "{_brief(heading[-1])}"' if heading else numbered(unit, first, run[-1].number)
+        anchor = next((above.anchor for above in reversed(outline) if above.anchor), "")
     return Passage(path, location, text, heading, anchor, tuple(blocks))

@@ -24,6 +24,7 @@ class Citations:
     def __init__(self) -> None:
         self._passages: dict[str, Passage] = {}
         self._sources: dict[tuple[str, str, str], Source] = {}
+        self._preformatted: set[int] = set()  # Sources that quote lines of code or of a table.
         self._held = ""
         self._written: list[str] = []
         self._previous = "\n"  # The last character written that is not a space.
@@ -56,7 +57,7 @@ class Citations:
         gap = "" if report.endswith("\n") else "\n"
         if self._fence:
             gap += self._fence + "\n"
-        return f"{rest}{gap}\n{sources_section(self.sources, report)}"
+        return f"{rest}{gap}\n{sources_section(self.sources, report, self._preformatted)}"
 
     def _scan(self, text: str, *, final: bool) -> str:
         already, position, end = len(self._written), 0, len(text)
@@ -101,13 +102,14 @@ class Citations:
         inside = token["square"] or token["round"] or ""
         cited = references(inside)
         known = [reference for reference in cited if reference.id in self._passages]
-        if known:
+        if known and (token["close"] or only_references(inside)):
             numbers = "".join(dict.fromkeys(f"[{self._number(reference)}]" for reference in known))
             # "[1](...)" would be a link, and to wherever the model pleased.
             self._write(token["space"] + numbers + _spare_bracket(token) + " " * (following == "("))
             self._touching = False
         elif token["close"] and following != "(" and self._is_false_citation(token, cited):
             self._write(_spare_bracket(token))
+            self._touching = False
         else:
             self._write(token[0])
 
@@ -137,7 +139,13 @@ class Citations:
             spans = spans[reference.first - 1 : reference.last] or spans
         start, end = spans[0][0], spans[-1][1]
         place = passage.path, passage.location_of(start, end), passage.text[start:end]
-        return self._sources.setdefault(place, Source(len(self._sources) + 1, *place, passage.url)).n
+        source = self._sources.setdefault(place, Source(len(self._sources) + 1, *place, passage.url))
+        laid_out = any(
+            kind != "item" and first < end and start < last for kind, first, last in passage.blocks
+        )
+        if laid_out and "\n" in source.quote:
+            self._preformatted.add(source.n)
+        return source.n
 
 
 def _spare_bracket(token: re.Match[str]) -> str:

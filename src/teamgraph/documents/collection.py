@@ -52,6 +52,7 @@ class Documents:
         self._folder = self.path if self.path.is_dir() else self.path.parent
         self._lock = threading.RLock()
         self._index: Index
+        self._problems: dict[str, str] = {}
         self._indexed: dict[str, str] | None = None
         self._next_check = 0.0
         self.refresh()
@@ -71,7 +72,7 @@ class Documents:
                 update(self._index, self._folder, listing)
                 self._indexed, self._problems = listing.stamps, self._index.problems()
             self.skipped = dict(sorted((listing.skipped | self._problems).items()))
-            if len(self._problems) == len(listing.stamps):
+            if not self._index.size():
                 raise UsageError(self._why_empty(listing))
             self._next_check = time.monotonic() + pause
 
@@ -120,6 +121,8 @@ class Documents:
         causes = [f"{path}: {cause}" for path, cause in list(self.skipped.items())[:3]]
         if len(self.skipped) > 3:
             causes.append(f"{len(self.skipped) - 3} more could not be read")
+        if len(listing.stamps) > len(self._problems):
+            causes.append("Pages that hold only links are passed over")
         if listing.left_out:
             counts = ", ".join(f"{count} {cause}" for cause, count in listing.left_out.items())
             causes.append(f"Left out: {counts}")

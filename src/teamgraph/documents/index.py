@@ -5,21 +5,20 @@ import json
 import math
 import os
 import sqlite3
-import unicodedata
 import weakref
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-import opencc
-import Stemmer
 from filelock import FileLock
 
 from teamgraph.documents.passage import Passage
 from teamgraph.documents.readers import read_file
-from teamgraph.documents.words import spaced_terms
+from teamgraph.documents.words import VERSIONS, spaced_terms, terms
+from teamgraph.errors import UsageError
 from teamgraph.folders import cache_folder
 
 # The terms arrive stemmed and spaced, so the "ascii" tokenizer only has to split them.
@@ -49,25 +48,38 @@ def prepare(folder: Path, path: str) -> Entry:
     found = read_file(folder, path)
     if isinstance(found, str):
         return Entry(path, found, [])
-    rows = [
-        (passage.location, passage.text, json.dumps([passage.heading, passage.url, passage.blocks]))
-        + _terms(passage)
-        for passage in found
-    ]
+    rows = []
+    for passage in found:
+        details = json.dumps([passage.heading, passage.url, passage.blocks])
+        rows.append((passage.location, passage.text, details, *_terms(passage)))
     return Entry(path, None, rows)
 
 
 def _terms(passage: Passage) -> tuple[str, str]:
     name = passage.path.rpartition("/")[2].rpartition(".")[0]
-    return spaced_terms(" ".join(passage.heading or [name])), spaced_terms(passage.text)
+    heading = terms(" ".join(passage.heading))
+    heading += [term for term in terms(name) if term not in heading]
+    return " ".join(heading), spaced_terms(passage.text)
 
 
 @cache
 def _format() -> bytes:
     """Names all that decides an index's content, so that an upgrade never meets an older one's terms."""
     code = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py")))
-    versions = f"{Stemmer.version()} {opencc.__version__} {unicodedata.unidata_version}"
-    return hashlib.sha256(code + versions.encode()).digest()
+    return hashlib.sha256(code + VERSIONS.encode()).digest()
+
+
+def _connect(file: Path) -> sqlite3.Connection:
+    database = sqlite3.connect(file, timeout=60, check_same_thread=False)
+    try:
+        database.executescript(_SCHEMA)
+    except sqlite3.DatabaseError as error:
+        database.close()
+        if error.sqlite_errorcode not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            raise
+        file.unlink()  # It is only a cache.
+        return _connect(file)
+    return database
 
 
 class Index:
@@ -75,24 +87,35 @@ class Index:
 
     def __init__(self, root: Path, folder: Path) -> None:
         self._folder_url = folder.as_uri().rstrip("/")
-        name = hashlib.sha256(os.fsencode(root)).hexdigest()[:24]
-        self.file = cache_folder("documents") / f"{name}-{_format().hex()[:8]}.sqlite"
-        self.writing = FileLock(self.file.with_name(f"{name}.lock"))
         self._weights: dict[str, float] = {}
         self._size: int | None = None
-        with self.writing:
-            for other in self.file.parent.glob(f"{name}-*"):
-                if not other.name.startswith(self.file.name):
-                    other.unlink(missing_ok=True)
-            self._database = sqlite3.connect(self.file, timeout=60, check_same_thread=False)
-            self.close = weakref.finalize(self, self._database.close)
-            self._database.executescript(_SCHEMA)
+        name = hashlib.sha256(os.fsencode(root)).hexdigest()[:24]
+        try:
+            file = cache_folder("documents") / f"{name}-{_format().hex()[:8]}.sqlite"
+            self.writing = FileLock(file.with_name(f"{name}.lock"))
+            with self.writing:
+                for outdated in file.parent.glob(f"{name}-*"):
+                    if not outdated.name.startswith(file.name):
+                        with suppress(OSError):
+                            outdated.unlink()
+                self._database = _connect(file)
+        except (OSError, sqlite3.Error) as error:
+            raise UsageError(
+                f"The index cannot be kept ({error}). Set TEAMGRAPH_CACHE to a folder that you can write to."
+            ) from error
+        weakref.finalize(self, self._database.close)
 
     def stamps(self) -> dict[str, str]:
         return dict(self._database.execute("SELECT path, stamp FROM files"))
 
     def problems(self) -> dict[str, str]:
         return dict(self._database.execute("SELECT path, problem FROM files WHERE problem IS NOT NULL"))
+
+    def size(self) -> int:
+        """How many passages there are."""
+        if self._size is None:
+            self._size = int(self._database.execute("SELECT count(*) FROM passages").fetchone()[0])
+        return self._size
 
     def forget_statistics(self) -> None:
         self._weights, self._size = {}, None
@@ -128,25 +151,25 @@ class Index:
             )
             database.execute("DELETE FROM passages WHERE path = ?", (path,))
 
-    def search(self, terms: Iterable[str], k: int) -> list[Passage]:
+    def search(self, words: Iterable[str], k: int) -> list[Passage]:
         # A term holds only letters and digits, so in quotation marks it is never FTS5 syntax.
         rows = self._database.execute(
             f"""SELECT {_COLUMNS} FROM passages JOIN (
                     SELECT rowid, bm25(search, {_HEADING_WEIGHT}, 1) AS score FROM search
                     WHERE search MATCH ? ORDER BY score LIMIT ?
                 ) AS best ON id = best.rowid ORDER BY score, path, id""",
-            (" OR ".join(f'"{term}"' for term in terms), k),
+            (" OR ".join(f'"{word}"' for word in words), k),
         )
         return [self._passage(row) for row in rows]
 
     def rarity(self, term: str) -> float:
-        if self._size is None:
-            (self._size,) = self._database.execute("SELECT count(*) FROM passages").fetchone()
         if term not in self._weights:
+            if len(self._weights) > 100_000:
+                self._weights.clear()
             (holders,) = self._database.execute(
                 "SELECT coalesce(max(doc), 0) FROM vocabulary WHERE term = ?", (term,)
             ).fetchone()
-            self._weights[term] = math.log(1 + (self._size - holders + 0.5) / (holders + 0.5))
+            self._weights[term] = math.log(1 + (self.size() - holders + 0.5) / (holders + 0.5))
         return self._weights[term]
 
     def around(self, passage: Passage) -> list[Passage]:

@@ -26,17 +26,19 @@ Rules = list[tuple[str, GitIgnoreSpec]]
 class Listing:
     stamps: dict[str, str] = field(default_factory=dict)
     """For each document, what changes whenever it does. Empty if that cannot be told yet."""
+    sizes: dict[str, int] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
     left_out: Counter[str] = field(default_factory=Counter)
     """How many entries were passed over without being named, by cause."""
     entries: int = 0
-    size: int = 0
+    total_size: int = 0
 
     def add(self, path: str, status: os.stat_result) -> None:
         # A second write within one tick of the file system's clock would leave the same stamp.
         settled = abs(time.time_ns() - status.st_ctime_ns) > _CLOCK_TICK_NS
         self.stamps[path] = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}" if settled else ""
-        self.size += status.st_size
+        self.sizes[path] = status.st_size
+        self.total_size += status.st_size
 
 
 def list_documents(root: Path) -> Listing:
@@ -64,7 +66,7 @@ def list_documents(root: Path) -> Listing:
         for name, entry in entries.items():
             if _visit(listing, root, entry, prefix + name, rules):
                 folders.append((entry.path, f"{prefix}{name}/", rules))
-        if len(listing.stamps) > MAX_FILES or listing.size > MAX_TOTAL_GB * 10**9:
+        if len(listing.stamps) > MAX_FILES or listing.total_size > MAX_TOTAL_GB * 10**9:
             raise UsageError(
                 f"{root} holds more than {MAX_FILES:,} documents or {MAX_TOTAL_GB} GB of them. "
                 "Pass a smaller folder, or list what to leave out in a .gitignore file."

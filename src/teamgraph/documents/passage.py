@@ -35,7 +35,7 @@ class Passage:
 
     @property
     def id(self) -> str:
-        """Six characters, the same on every machine. A letter then a digit come first, so it is never a word."""
+        """Six characters, the same on every machine. The second is a digit, so it is never a word."""
         identity = "\0".join((self.path, self.location, self.text)).encode(errors="replace")
         alphabets = _LETTERS, _DIGITS, *[_LETTERS + _DIGITS] * 4
         digest = hashlib.blake2s(identity, digest_size=len(alphabets)).digest()

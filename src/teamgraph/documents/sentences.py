@@ -9,10 +9,11 @@ _BULLET = r"[ \t]*(?:[-*+•][ \t]|\d{1,3}[.)][ \t]|\d{1,3}、)"
 _PIECE = re.compile(
     rf"""
     (?P<whole>
-        ^[ \t]*(?P<fence>`{{3,}}+|~{{3,}}+)[^`\n]*\n(?s:.*?)(?:^[ \t]*(?P=fence)[`~]*[ \t]*$|\Z)  # fenced code
+        ^[ \t]*(?P<fence>`{{3,}}+|~{{3,}}+)[^`\n]*\n(?s:.*?)(?:^[ \t]*(?P=fence)[`~]*[ \t]*$|\Z)  # code
       | ^[ \t]*>>>.*(?:\n[ \t]*\S.*)*                                    # an interactive example
       | ^[ \t]*\|.*                                                      # a table row
-      | ^{_BULLET}.*(?:\n(?!{_BULLET}|[ \t]*(?:```|~~~))[ \t]*\S.*)*     # a list item
+      # A list item. In a PDF no blank line follows the last one, so a finished sentence also ends it.
+      | ^{_BULLET}.*(?:(?:(?<![.!?。！？])\n|\n(?=[ \t]))(?!{_BULLET}|[ \t]*(?:```|~~~))[ \t]*\S.*)*
     )
     # A wrapped line may begin with a number and a full stop, so only a first item interrupts prose.
     | ^[ \t]*\S.*(?:\n(?![ \t]*(?:[-*+•][ \t]|1[.)][ \t]|1、|```|~~~|\||>>>))[ \t]*\S.*)*

@@ -1,7 +1,7 @@
 """The list of sources under a report."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from textwrap import indent
 from urllib.parse import quote
@@ -28,15 +28,21 @@ def escape_markdown(text: str) -> str:
     return _LIST_NUMBER.sub(r"\1\\\2", _SYNTAX.sub(r"\\\g<0>", " ".join(text.split())))
 
 
-def sources_section(sources: Sequence[Source], report: str) -> str:
+def sources_section(sources: Sequence[Source], report: str, preformatted: Container[int]) -> str:
     entries = []
     for source in sources:
         label = escape_markdown(", ".join(filter(None, (source.path, source.location))))
         if source.url.startswith(("file:", "http:", "https:")):
             label = f"[{label}]({quote(source.url, safe=':/?#@!$&+,;=%', errors='replace')})"
         number = f"{source.n}. "
-        entries.append(f"{number}{label}\n" + indent(f"> {escape_markdown(source.quote)}", " " * len(number)))
+        body = _fenced(source.quote) if source.n in preformatted else f"> {escape_markdown(source.quote)}"
+        entries.append(f"{number}{label}\n" + indent(body, " " * len(number)))
     return f"## {_heading(report)}\n\n" + "\n".join(entries) + "\n"
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text}\n{fence}"
 
 
 def _heading(report: str) -> str:

@@ -4,10 +4,12 @@ import re
 import unicodedata
 from functools import cache, lru_cache
 
-from opencc import OpenCC
-from Stemmer import Stemmer
+import opencc
+import Stemmer  # type: ignore[import-not-found]
 
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+VERSIONS = f"{Stemmer.version()} {opencc.__version__} {unicodedata.unidata_version}"
+"""What the terms of a text depend on, besides this code."""
 
 _RUN = re.compile(rf"([{HAN}]+)|([^\W_{HAN}]+)")
 _ACCENT = re.compile("[\u0300-\u036f\u00ad]")
@@ -56,7 +58,7 @@ def _terms_of(word: str) -> str:
 @lru_cache(maxsize=100_000)
 def _stem(word: str) -> str:
     # A stemmer may not be shared between threads, and making one is cheap.
-    return str(Stemmer("english", 0).stemWord(word))
+    return str(Stemmer.Stemmer("english", 0).stemWord(word))
 
 
 @cache
@@ -68,5 +70,5 @@ def simplified(character: str) -> str:
 
 
 @cache
-def _converter(region: str) -> OpenCC:
-    return OpenCC(region)
+def _converter(region: str) -> opencc.OpenCC:
+    return opencc.OpenCC(region)

@@ -41,7 +41,9 @@ def read_file(folder: Path, path: str) -> list[Passage] | str:
             return "it is empty"
         if size > limit * 1_000_000:
             return f"it is larger than {limit} MB; split it into smaller files"
-        return list(passages(read(file.read_bytes()), path, unit)) or "it has no body text"
+        found = list(passages(read(file.read_bytes()), path, unit))
+        # A site's index pages hold only navigation, and nothing is wrong with them.
+        return found if found or module == "html" else "it has no body text"
     except UnreadableError as error:
         return str(error)
     except OSError as error:

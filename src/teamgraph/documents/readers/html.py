@@ -6,10 +6,11 @@ from itertools import count
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from teamgraph.documents.chunks import Block, Heading, Kind
+from teamgraph.documents.readers import UnreadableError
 from teamgraph.documents.readers.text import decode
 
 _BOILERPLATE = """
-    script, style, noscript, template, svg, iframe, button, select, nav, body > header:not(:has(h1)), footer,
+    template, svg, iframe, button, select, nav, body > header:not(:has(h1)), footer,
     [hidden], [aria-hidden=true], [role=navigation], [role=search], [role=contentinfo], [role=complementary],
     .headerlink, .toctree-wrapper, .indextable, .breadcrumb, .breadcrumbs, div.sidebar, div.footer, div#footer
 """
@@ -28,6 +29,9 @@ def read(data: bytes) -> Iterator[Block | Heading]:
     page = LexborHTMLParser(decode(data))
     if (title := page.css_first("head > title")) and not page.css_first("h1"):
         yield Heading(title.text(), 0)
+    page.strip_tags(["script", "style", "noscript"])
+    if not (page.body and page.body.text().strip()):
+        raise UnreadableError("it has no text; if scripts fill the page, print it to PDF")
     # Innermost first, so that no node is touched after its parent has gone.
     for node in reversed(page.css(_BOILERPLATE)):
         node.decompose(recursive=False)
@@ -56,12 +60,14 @@ class _Walk:
         tag = node.tag
         if tag in _HEADINGS:
             yield Heading(node.text(), _HEADINGS[tag], _anchor(node))
+        elif tag == "dt" and _continues_entry(node):
+            return
         elif tag == "dt" and node.id:
             # An entry of a reference or glossary, which can be linked to, is a section in all but name.
-            yield Heading(node.text(), term_level, node.id)
+            yield Heading("; ".join(term.text().strip() for term in _run_of_terms(node)), term_level, node.id)
         elif tag == "dl" and any(child.tag == "dt" and child.id for child in node.iter()):
             yield from self.children(node, term_level + 1)
-            yield Heading("", term_level + 1, "")
+            yield Heading("", term_level + 1)  # What follows belongs to the enclosing section again.
         elif tag == "pre":
             if code := node.text().strip("\n").rstrip():
                 yield Block(code, next(self._numbers), "code")
@@ -84,6 +90,24 @@ def _only_links(nodes: list[LexborNode], text: str) -> bool:
     """Menus, tables of contents and indexes that are not marked as such."""
     linked = "".join(link.text() for node in nodes if node.is_element_node for link in node.css("a[href]"))
     return bool(linked) and sum(map(str.isalnum, linked)) >= 0.9 * sum(map(str.isalnum, text))
+
+
+def _run_of_terms(first: LexborNode) -> Iterator[LexborNode]:
+    """Several terms in a row share one definition."""
+    node: LexborNode | None = first
+    while node and (node.tag == "dt" or not node.is_element_node):
+        if node.is_element_node:
+            yield node
+        node = node.next
+
+
+def _continues_entry(term: LexborNode) -> bool:
+    node = term.prev
+    while node and (node.tag == "dt" or not node.is_element_node):
+        if node.is_element_node and node.id:
+            return True
+        node = node.prev
+    return False
 
 
 def _anchor(heading: LexborNode) -> str:

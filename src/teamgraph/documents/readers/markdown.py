@@ -31,7 +31,9 @@ def read(data: bytes) -> Iterator[Block | Heading]:
         elif token.type == "html_block" and token.content.lstrip().startswith("<!--"):
             continue
         elif token.map and (kind := _KINDS.get(token.type)):
-            yield source.block(token.map[0], token.map[1], kind)
+            # The rule under a table's header belongs with the header.
+            rule = tokens[position - 1].type == "thead_open"
+            yield source.block(token.map[0], token.map[1] + rule, kind)
 
 
 def _plain(title: str) -> str:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing
 
-from pypdfium2 import PdfDocument, PdfiumError
+from pypdfium2 import PdfDocument, PdfiumError  # type: ignore[import-untyped]
 
 from teamgraph.documents.chunks import Block, Heading
 from teamgraph.documents.readers import UnreadableError

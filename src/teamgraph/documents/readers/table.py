@@ -4,7 +4,7 @@ import csv
 from collections import Counter
 from collections.abc import Iterator
 
-from teamgraph.documents.chunks import Block, Heading
+from teamgraph.documents.chunks import MAX_HEADING, Block, Heading
 from teamgraph.documents.readers import UnreadableError
 from teamgraph.documents.readers.text import Lines, decode
 
@@ -16,12 +16,14 @@ def read(data: bytes) -> Iterator[Block | Heading]:
     # csv.Sniffer gives up on a title above the header, or on rows of uneven length.
     sample = source.lines[:_SAMPLE]
     separator = max("\t;,|", key=lambda candidate: _regularity(sample, candidate))
-    widths = [len(cells) for _, _, cells in _rows(sample, separator)]
+    widest = max((len(cells) for _, _, cells in _rows(sample, separator)), default=0)
     header_seen = False
     for start, end, cells in _rows(source.lines, separator):
-        if not header_seen and len(cells) * 2 > max(widths, default=0):
-            header_seen = True
-            yield Heading(", ".join(cells), 1)
+        if not header_seen:
+            header_seen = len(cells) * 2 > widest
+            yield Heading(", ".join(cells), level=start)
+            if not header_seen and len(source.lines[start]) < MAX_HEADING:
+                continue  # A title above the table.
         # The header is a row too, so that nothing is lost from a file that has none.
         yield source.block(start, end, "row")
 

@@ -3,20 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from charset_normalizer import from_bytes
+import chardet
 
 from teamgraph.documents.chunks import Block, Kind
 from teamgraph.documents.readers import UnreadableError
 
-# GB18030 includes GBK, and cp950 is Big5 as Windows writes it.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp950", "cp1252"]
-
 
 def decode(data: bytes) -> str:
-    match = from_bytes(data, cp_isolation=_ENCODINGS).best()
-    if match is None:
-        raise UnreadableError("it is not text in UTF-8, UTF-16, GBK, Big5 or Windows-1252; save it as UTF-8")
-    return re.sub(r"\r\n?", "\n", str(match))
+    encoding = chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]
+    if encoding is None:
+        raise UnreadableError("it holds binary data, not text")
+    return re.sub(r"\r\n?", "\n", data.decode(encoding, errors="replace"))
 
 
 class Lines:
