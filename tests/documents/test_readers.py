@@ -110,6 +110,23 @@ def test_pdf_passages_name_and_open_their_page(read):
     assert passage.url.endswith("/a.PDF#page=2")
 
 
+def test_pdf_bookmarks_become_headings(read):
+    lines = "BT /F 12 Tf 50 700 Td (Owls fly.) Tj 0 -20 Td (2 Otters) Tj 0 -20 Td (They swim.) Tj ET"
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R/Outlines<</First 5 0 R>>>>",
+        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
+        "<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R>>",
+        f"<</Length {len(lines)}>>stream\n{lines}\nendstream",
+        "<</Title(Otters)/Dest[3 0 R/Fit]>>",
+    ]
+    body = "".join(f"{number} 0 obj\n{text}\nendobj\n" for number, text in enumerate(objects, 1))
+    found = read("a.pdf", f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF", "fly swim")
+    assert {passage.text: passage.heading for passage in found} == {
+        "Owls fly.": (),
+        "They swim.": ("Otters",),
+    }
+
+
 def test_docx_keeps_headings_lists_and_tables(read):
     document = docx.Document()
     document.add_heading("Otters", 1)
@@ -149,6 +166,11 @@ def test_encodings_and_line_ends_make_no_difference(read, text, encodings, newli
         assert (passage.heading, passage.location, passage.text) == (("Plan",), "line 3", text), encoding
 
 
+def test_colour_codes_in_a_saved_log_do_not_hide_words(read):
+    log = "The build of the main branch has \x1b[31mfailed\x1b[0m again this morning.\n" + "No change.\n" * 20
+    assert "has failed again" in read("log.txt", log, "failed")[0].text
+
+
 def test_unreadable_files_are_named_and_the_rest_go_on(folder):
     with zipfile.ZipFile(packed := BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("word/document.xml", " " * 41_000_000)
@@ -161,6 +183,7 @@ def test_unreadable_files_are_named_and_the_rest_go_on(folder):
         "empty.md": (b"", "empty"),
         "blank.txt": (b" \n\n", "no body text"),
         "binary.txt": (bytes(range(256)) * 4, "binary"),
+        "deep.html": (b"<div>" * 2000 + b"otter", "nested too deeply"),
         "app.html": (b"<body><script>render()</script>", "no text"),
     }
     root = folder({"good.md": "otter"} | {name: content for name, (content, _) in bad.items()})

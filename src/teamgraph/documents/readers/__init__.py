@@ -48,5 +48,7 @@ def read_file(folder: Path, path: str) -> list[Passage] | str:
         return str(error)
     except OSError as error:
         return f"it could not be opened: {error.strerror or error}"
+    except RecursionError:
+        return "its markup is nested too deeply; look for tags that are never closed"
     except Exception as error:  # Parsers raise all sorts on damaged files, and the other files must go on.
         return f"it is damaged, or not really a {suffix} file ({error})"

@@ -1,7 +1,7 @@
 """HTML: the text that a reader sees, without the navigation around it."""
 
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, groupby
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -60,14 +60,8 @@ class _Walk:
         tag = node.tag
         if tag in _HEADINGS:
             yield Heading(node.text(), _HEADINGS[tag], _anchor(node))
-        elif tag == "dt" and _continues_entry(node):
-            return
-        elif tag == "dt" and node.id:
-            # An entry of a reference or glossary, which can be linked to, is a section in all but name.
-            yield Heading("; ".join(term.text().strip() for term in _run_of_terms(node)), term_level, node.id)
         elif tag == "dl" and any(child.tag == "dt" and child.id for child in node.iter()):
-            yield from self.children(node, term_level + 1)
-            yield Heading("", term_level + 1)  # What follows belongs to the enclosing section again.
+            yield from self._entries(node, term_level + 1)
         elif tag == "pre":
             if code := node.text().strip("\n").rstrip():
                 yield Block(code, next(self._numbers), "code")
@@ -80,6 +74,17 @@ class _Walk:
         else:
             yield from self.children(node, term_level)
 
+    def _entries(self, glossary: LexborNode, level: int) -> Iterator[Block | Heading]:
+        """An entry of a reference or glossary, which can be linked to, is a section in all but name."""
+        for are_terms, run in groupby(glossary.iter(), lambda node: node.tag == "dt"):
+            nodes = list(run)
+            if are_terms:  # Several in a row share one definition.
+                yield Heading("; ".join(term.text().strip() for term in nodes), level, nodes[0].id or "")
+            else:
+                for definition in nodes:
+                    yield from self.children(definition, level)
+        yield Heading("", level)  # What follows belongs to the enclosing section again.
+
     def _text(self, nodes: list[LexborNode], kind: Kind) -> Iterator[Block]:
         text = " ".join((" | " if kind == "row" else "").join(node.text() for node in nodes).split())
         if text.strip("| ") and not _only_links(nodes, text):
@@ -90,24 +95,6 @@ def _only_links(nodes: list[LexborNode], text: str) -> bool:
     """Menus, tables of contents and indexes that are not marked as such."""
     linked = "".join(link.text() for node in nodes if node.is_element_node for link in node.css("a[href]"))
     return bool(linked) and sum(map(str.isalnum, linked)) >= 0.9 * sum(map(str.isalnum, text))
-
-
-def _run_of_terms(first: LexborNode) -> Iterator[LexborNode]:
-    """Several terms in a row share one definition."""
-    node: LexborNode | None = first
-    while node and (node.tag == "dt" or not node.is_element_node):
-        if node.is_element_node:
-            yield node
-        node = node.next
-
-
-def _continues_entry(term: LexborNode) -> bool:
-    node = term.prev
-    while node and (node.tag == "dt" or not node.is_element_node):
-        if node.is_element_node and node.id:
-            return True
-        node = node.prev
-    return False
 
 
 def _anchor(heading: LexborNode) -> str:

@@ -8,12 +8,15 @@ import chardet
 from teamgraph.documents.chunks import Block, Kind
 from teamgraph.documents.readers import UnreadableError
 
+# Colour codes in a saved log would become part of the next word.
+_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|\x00")
+
 
 def decode(data: bytes) -> str:
     encoding = chardet.detect(data, max_bytes=len(data), prefer_superset=True)["encoding"]
     if encoding is None:
         raise UnreadableError("it holds binary data, not text")
-    return re.sub(r"\r\n?", "\n", data.decode(encoding, errors="replace"))
+    return _INVISIBLE.sub("", re.sub(r"\r\n?", "\n", data.decode(encoding, errors="replace")))
 
 
 class Lines:
