@@ -33,15 +33,15 @@ class Decision:
             name: {"properties": {}} | dereference_refs(function.get("parameters") or {})
             for name, function in functions.items()
         }
-        self._no_call = "none"
+        self._no_call = None if self._required else "none"
         while self._no_call in functions:
-            self._no_call += "_"
+            self._no_call = f"{self._no_call}_"
         # The menu keeps the tools that are no longer legal, so that the prompt read so far stays cached.
         signatures = [
             signature(name, function.get("description") or "", self._parameters[name])
             for name, function in functions.items()
         ]
-        self._menu = prompts.menu(signatures, None if self._required else self._no_call) if tools else ""
+        self._menu = prompts.menu(signatures, self._no_call) if tools else ""
         self._messages, self._limits = messages, limits
         self._made = _calls_since_the_user_spoke(messages)
         uses = [call["name"] for call in self._made]
@@ -57,10 +57,11 @@ class Decision:
                 record(name={"const": name}, arguments=bounded(self._parameters[name], self._limits))
                 for name in self._legal
             ]
-            if not self._required:
+            if self._no_call:
                 moves.append(record(name={"const": self._no_call}))
             shape = {"type": "json_schema", "json_schema": {"name": "call", "schema": {"anyOf": moves}}}
-            yield prompts.conversation(self._messages, menu=self._menu), shape
+            last_word = prompts.ask_for_next_call(self._messages, self._no_call)
+            yield prompts.conversation(self._messages, menu=self._menu, last_word=last_word), shape
         if self._required and not self._settled:
             raise ModelError(
                 f"The model keeps calling {', '.join(self._parameters)} and gets no further. "
@@ -76,7 +77,9 @@ class Decision:
             return
         name, arguments = self._parsed(reply.text)
         if any((call["name"], call["args"]) == (name, arguments) for call in self._made):
+            # A small model repeats its call when it has nothing more to do.
             self._legal.remove(name)
+            self._settled = not self._required
             return
         self._settled = True
         if name != self._no_call:
@@ -89,8 +92,8 @@ class Decision:
         except ValueError:
             move = None
         match move:
-            case {"name": self._no_call} if not self._required:
-                return self._no_call, {}
+            case {"name": str(name)} if name == self._no_call:
+                return name, {}
             case {"name": str(name), "arguments": dict(arguments)} if name in self._legal:
                 return name, arguments
         raise ModelError(
@@ -104,7 +107,7 @@ class Decision:
 
     def answer_prompt(self) -> list[BaseMessage]:
         """Begins as the questions did, so that only its last line is new to a prompt cache."""
-        last_word = prompts.ASK_FOR_TEXT if self._menu or self._made else ""
+        last_word = prompts.ask_for_text(self._messages) if self._menu or self._made else ""
         return prompts.conversation(self._messages, menu=self._menu, last_word=last_word)
 
 

@@ -14,7 +14,7 @@ from langchain_core.messages import (
 
 from teamgraph.models.schema_tools.base import Json
 
-ASK_FOR_TEXT = "Now reply to me in plain text."
+_LONGEST_REMINDER = 300
 
 
 def menu(signatures: Sequence[str], no_call: str | None) -> str:
@@ -23,7 +23,25 @@ def menu(signatures: Sequence[str], no_call: str | None) -> str:
     return "\n".join(["You have these functions:", *signatures, *way_out, how])
 
 
-def call_text(name: str, arguments: Json) -> str:
+def ask_for_next_call(messages: Sequence[BaseMessage], no_call: str | None) -> str:
+    """Left with a bare result, the model feeds it to the same tool again and again."""
+    if not messages or not isinstance(messages[-1], ToolMessage):
+        return ""
+    return _reminder(messages) + (f"Next function (or {no_call}):" if no_call else "Next function:")
+
+
+def ask_for_text(messages: Sequence[BaseMessage]) -> str:
+    if messages and isinstance(messages[-1], ToolMessage):
+        return _reminder(messages) + "Answer the request in plain text, with the results above."
+    return "(No function is needed. Reply in plain text.)"
+
+
+def _reminder(messages: Sequence[BaseMessage]) -> str:
+    request = next((message.text for message in reversed(messages) if isinstance(message, HumanMessage)), "")
+    return f"Request: {request}\n" if 0 < len(request) <= _LONGEST_REMINDER else ""
+
+
+def _call_text(name: str, arguments: Json) -> str:
     return json.dumps({"name": name, "arguments": arguments}, ensure_ascii=False)
 
 
@@ -42,7 +60,7 @@ def _turns(messages: Sequence[BaseMessage]) -> Iterator[BaseMessage]:
     for message in messages:
         if isinstance(message, AIMessage):
             names |= {call["id"]: call["name"] for call in message.tool_calls}
-            calls = [call_text(call["name"], call["args"]) for call in message.tool_calls]
+            calls = [_call_text(call["name"], call["args"]) for call in message.tool_calls]
             yield AIMessage("\n".join(filter(None, [message.text, *calls])))
         elif isinstance(message, ToolMessage):
             name = names.get(message.tool_call_id) or message.name or "The function"
