@@ -52,6 +52,12 @@ def seconds(action: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
+def timed_index(action: Callable[[], object]) -> dict[str, float]:
+    """Processor time, with that of any workers, is what still compares on a busy machine."""
+    before = sum(os.times()[:4])
+    return {"index": seconds(action), "cpu": sum(os.times()[:4]) - before}
+
+
 def bare(folder: Path, queries: list[str]) -> dict[str, float]:
     with closing(sqlite3.connect(folder.with_name("bare.sqlite"))) as database:
 
@@ -65,13 +71,13 @@ def bare(folder: Path, queries: list[str]) -> dict[str, float]:
             match = " OR ".join(f'"{word}"' for word in query.split())
             database.execute("SELECT text FROM search(?) ORDER BY rank LIMIT 5", (match,)).fetchall()
 
-        return {"index": seconds(index), "search": _median(search, queries)}
+        return {**timed_index(index), "search": _median(search, queries)}
 
 
 def ours(folder: Path, queries: list[str]) -> dict[str, float]:
     os.environ["TEAMGRAPH_CACHE"] = str(folder.with_name("cache"))
     return {
-        "index": seconds(lambda: Documents(folder)),
+        **timed_index(lambda: Documents(folder)),
         "reopen": seconds(lambda: Documents(folder)),
         "search": _median(Documents(folder).search, queries),
         "memory": _peak_megabytes(resource.RUSAGE_SELF),
@@ -97,6 +103,7 @@ def compare(files: int) -> str:
             own = process.submit(ours, folder, queries).result()
     return (
         f"| {files:,} | {own['index']:.1f} s | {base['index']:.1f} s | {own['index'] / base['index']:.1f} "
+        f"| {own['cpu']:.1f} s | {base['cpu']:.1f} s "
         f"| {own['reopen'] * 1000:.0f} ms | {own['search'] * 1000:.1f} ms | {base['search'] * 1000:.1f} ms "
         f"| {own['memory']:.0f} MB | {own['worker']:.0f} MB |"
     )
@@ -106,7 +113,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--files", nargs="+", type=int, default=[1000, 10_000])
     sizes = parser.parse_args().files
-    print("| Files | Index | Bare | Ratio | Reopen | Search | Bare | Peak memory | Each worker |")
-    print("|---" * 9 + "|")
+    print(
+        "| Files | Index | Bare | Ratio | CPU | Bare | Reopen | Search | Bare | Peak memory | Each worker |"
+    )
+    print("|---" * 11 + "|")
     for size in sizes:
         print(compare(size), flush=True)
