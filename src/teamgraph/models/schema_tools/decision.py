@@ -11,7 +11,8 @@ from langchain_core.utils.json_schema import dereference_refs
 from teamgraph.errors import ModelError
 from teamgraph.models.schema_tools import prompts
 from teamgraph.models.schema_tools.base import Json, ToolChoice, new_call_id, offered
-from teamgraph.models.schema_tools.schemas import Limits, bounded, record, signature
+from teamgraph.models.schema_tools.schemas import Limits, bounded, record
+from teamgraph.models.schema_tools.signatures import signature
 
 _TIGHT = Limits(characters=120, items=3)
 

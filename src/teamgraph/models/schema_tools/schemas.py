@@ -1,15 +1,15 @@
-"""A tool's JSON schema, as a bounded grammar and as a short signature."""
+"""A tool's JSON schema, narrowed so that every reply which fits it comes to an end."""
 
-import json
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from teamgraph.models.schema_tools.base import Json
 
 _BOUNDED_FORMATS = ("date", "time", "date-time", "uuid")
+# llama.cpp refuses a grammar that repeats anything much more often.
+_LONGEST = 1000
 _KEPT = ("enum", "const", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
-_ANY_SCALAR = [{"type": kind} for kind in ("string", "number", "boolean", "null")]
+ANY_SCALAR = [{"type": kind} for kind in ("string", "number", "boolean", "null")]
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def record(**properties: Json) -> Json:
 
 def bounded(schema: Any, limits: Limits) -> Json:
     """Only what a grammar enforces reliably. The tool itself checks the rest, such as patterns."""
-    if len(options := _alternatives(schema)) > 1:
+    if len(options := alternatives(schema)) > 1:
         return {"anyOf": [bounded(option, limits) for option in options]}
     schema = options[0]
     kept = {key: schema[key] for key in ("type", *_KEPT) if key in schema}
@@ -61,62 +61,16 @@ def _range(schema: Json, least: str, most: str, default: int) -> Json:
     return {least: low, most: max(low, min(schema.get(most, default), _LONGEST))}
 
 
-# llama.cpp refuses a grammar that repeats anything much more often.
-_LONGEST = 1000
-
-
-def _alternatives(schema: Any) -> list[Json]:
+def alternatives(schema: Any) -> list[Json]:
     """The plain schemas that a union stands for."""
     if not isinstance(schema, dict):
-        return _ANY_SCALAR
+        return ANY_SCALAR
     if union := schema.get("anyOf") or schema.get("oneOf"):
-        return [plain for option in union for plain in _alternatives(option)]
+        return [plain for option in union for plain in alternatives(option)]
     if len(parts := schema.get("allOf", ())) == 1:
-        return _alternatives(parts[0])
+        return alternatives(parts[0])
     if isinstance(kinds := schema.get("type"), list):
         return [schema] if "enum" in schema else [schema | {"type": kind} for kind in kinds]
     if "properties" in schema:
         return [schema | {"type": "object"}]
-    return [schema] if schema.keys() & {"type", "enum", "const"} else _ANY_SCALAR
-
-
-def signature(name: str, description: str, parameters: Json) -> str:
-    """Takes about half the tokens of the schema itself."""
-    lines = [f"- {name}({_fields(parameters)}): {description.strip()}".removesuffix(": ")]
-    return "\n".join(lines + [f"  {note}" for note in dict.fromkeys(_notes(parameters))])
-
-
-def _fields(schema: Json) -> str:
-    required = schema.get("required", ())
-    return ", ".join(
-        f"{name}{'' if name in required else '?'}: {_type(field)}"
-        for name, field in schema.get("properties", {}).items()
-    )
-
-
-def _type(schema: Any) -> str:
-    options = _alternatives(schema)
-    if options is _ANY_SCALAR:
-        return "any"
-    if len(options) > 1:
-        return " | ".join(map(_type, options))
-    match options[0]:
-        case {"enum": values}:
-            return " | ".join(json.dumps(value, ensure_ascii=False) for value in values)
-        case {"const": value}:
-            return json.dumps(value, ensure_ascii=False)
-        case {"items": items}:
-            return f"[{_type(items)}]"
-        case {"properties": _}:
-            return f"{{{_fields(options[0])}}}"
-    return str(options[0].get("format") or options[0]["type"])
-
-
-def _notes(schema: Any) -> Iterator[str]:
-    for option in _alternatives(schema):
-        for name, field in option.get("properties", {}).items():
-            if isinstance(field, dict) and field.get("description"):
-                yield f"{name}: {field['description']}"
-            yield from _notes(field)
-        if "items" in option:
-            yield from _notes(option["items"])
+    return [schema] if schema.keys() & {"type", "enum", "const"} else ANY_SCALAR
