@@ -1,0 +1,1 @@
+"""Agents, functions and graphs as members, and members as tools."""

@@ -1,0 +1,78 @@
+"""Fits a long history into a context window. Only the request shrinks: what is stored stays whole."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
+
+from teamgraph.runs.trace import brief
+
+Turn = Sequence[AnyMessage]
+
+_SHORTENED = 300
+
+
+def tokens_in(text: str) -> int:
+    """A little over the truth, in English and in Chinese."""
+    return len(text.encode(errors="replace")) * 2 // 7
+
+
+def size(messages: Turn) -> int:
+    calls = (str(each.tool_calls) for each in messages if isinstance(each, AIMessage) and each.tool_calls)
+    return sum(tokens_in(each.text) + 4 for each in messages) + sum(map(tokens_in, calls))
+
+
+def condensed(earlier: Sequence[Turn], current: Turn, room: int) -> tuple[list[AnyMessage], str | None]:
+    """The messages to send, and what was done to them if they did not fit."""
+    sizes = [size(turn) for turn in earlier]
+    now = size(current)
+    if sum(sizes) + now <= room:
+        return [*(message for turn in earlier for message in turn), *current], None
+    # The cut moves in strides of a quarter of the room, so that the prompt's start stays cacheable between them.
+    stride = max(1, room // 4)
+    excess = -(-(sum(sizes) + now - room * 7 // 8) // stride) * stride
+    count = next((n for n, total in enumerate(accumulate(sizes), 1) if total >= excess), len(earlier))
+    digest = _digest(earlier[:count], room // 8)
+    kept = [*digest, *(message for turn in earlier[count:] for message in turn)]
+    current, shortened = _shortened(current, room - size(kept))
+    done = [f"earlier turns condensed: {count}"] * bool(count) + [f"tool results shortened: {shortened}"] * bool(
+        shortened
+    )
+    if not done:
+        return [*kept, *current], None
+    return [*kept, *map(_without_thinking, current)], ", ".join(done)
+
+
+def _digest(turns: Sequence[Turn], room: int) -> list[AnyMessage]:
+    """The first turn, which often sets the scene, and as many of the latest as fit."""
+    width = max(40, min(200, room // 2))
+    lines = [f"- User: {brief(turn[0].text, width)} Reply: {brief(turn[-1].text, width)}" for turn in turns if turn]
+    if not lines:
+        return []
+    used = accumulate(map(tokens_in, reversed(lines[1:])), initial=tokens_in(lines[0]))
+    latest = max(0, sum(total <= room for total in used) - 1)
+    gap = [f"- ({len(lines) - 1 - latest} turns left out)"] if latest < len(lines) - 1 else []
+    text = "\n".join(["Earlier turns of this conversation, condensed:", lines[0], *gap, *lines[len(lines) - latest :]])
+    return [HumanMessage(text)]
+
+
+def _shortened(messages: Turn, room: int) -> tuple[list[AnyMessage], int]:
+    """The oldest tool results give way first. No call loses its result."""
+    fitted, count = list(messages), 0
+    excess = size(messages) - room
+    for index, message in enumerate(messages):
+        if excess > 0 and isinstance(message, ToolMessage) and len(text := message.text) > _SHORTENED * 2:
+            keep = max(_SHORTENED, len(text) * (tokens_in(text) - excess - 20) // tokens_in(text))
+            content = f"{text[:keep]}\n[Cut to fit the context window.]"
+            fitted[index] = message.model_copy(update={"content": content})
+            excess -= tokens_in(text) - tokens_in(content)
+            count += 1
+    return fitted, count
+
+
+def _without_thinking(message: AnyMessage) -> AnyMessage:
+    """Anthropic refuses thinking blocks once anything before them has changed."""
+    if isinstance(message.content, str):
+        return message
+    kept = [each for each in message.content if isinstance(each, str) or "thinking" not in each.get("type", "")]
+    return message.model_copy(update={"content": kept})

@@ -1,0 +1,80 @@
+"""What a member is told of the request, of earlier turns, and of others' work."""
+
+import json
+from collections.abc import Sequence
+
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
+
+from teamgraph.errors import UsageError
+from teamgraph.runs.conversation import Said, user_turn
+from teamgraph.runs.job import Job
+from teamgraph.runs.trace import brief
+from teamgraph.runs.work import Work
+
+
+def seen(job: Job, work: Work) -> str:
+    """What the sharing policy lets this member read of a piece of work. Its own, it reads in full."""
+    own = work.author == list(job.path)
+    if callable(job.share) and not own:
+        chosen = job.share(work)
+        if not isinstance(chosen, str | None):
+            raise UsageError(f"A share function returns text, or None to hide the work. It gave {chosen!r}.")
+        return chosen or ""
+    parts = [work.result]
+    if work.working and (own or job.share == "full"):
+        parts = [f"Working:\n{work.working}", f"Result:\n{work.result}" if work.result else ""]
+    if (handoff := work.handoff) and handoff["brief"] != work.result and handoff["brief"] not in job.task:
+        parts.append(f"Handed over to {handoff['to']}: {handoff['brief']}")
+    return "\n\n".join(filter(None, parts))
+
+
+def attributed(work: Work, text: str, *, with_task: bool = True) -> str:
+    """Marked off as another's words, in a way that those words cannot end early."""
+    labels = {"from": work.agent, "step": work.step, "task": brief(work.task, 200) if with_task else None}
+    tag = " ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in labels.items() if value)
+    return f"<result {tag}>\n{text.replace('</result', '&lt;/result')}\n</result>"
+
+
+def opening(job: Job) -> HumanMessage:
+    """The user turn that starts a member's own history."""
+    shown = ((work, seen(job, work)) for work in job.given)
+    results = [
+        attributed(work, text, with_task=work.task not in (job.task, job.request)) for work, text in shown if text
+    ]
+    if job.task != job.request:
+        parts = [f"The user's request: {job.request}", *results, f"Your task: {job.task}"]
+    else:
+        parts = [job.task, "The team's work so far:", *results] if results else [job.task]
+    return HumanMessage(user_turn("\n\n".join(parts), job.attachments)["content"])
+
+
+def earlier_turns(conversation: Sequence[Said], path: Sequence[str]) -> list[list[AnyMessage]]:
+    """Every member sees the questions and the answers, and only its own tool calls."""
+    turns: list[list[AnyMessage]] = []
+    own_round, me = False, list(path)
+    for said in conversation:
+        if said["role"] == "user" or not turns:
+            turns.append([])
+        if said["role"] == "user":
+            turns[-1].append(HumanMessage(said["content"]))
+        elif said["role"] == "tool":
+            if own_round:
+                turns[-1].append(ToolMessage(said["content"], tool_call_id=said["tool_call_id"]))
+        elif "tool_calls" not in said:
+            turns[-1].append(AIMessage(said.get("marked", said["content"])))
+        elif own_round := said.get("by") == me:
+            turns[-1].append(AIMessage(said["content"], tool_calls=said["tool_calls"]))
+    return turns
+
+
+def working_of(messages: Sequence[AnyMessage]) -> str:
+    """A member's tool calls, their results and its notes, as text that any provider accepts from anyone."""
+    results = {each.tool_call_id: each.text for each in messages if isinstance(each, ToolMessage)}
+    lines: list[str] = []
+    for message in messages:
+        if isinstance(message, AIMessage) and message.tool_calls:
+            lines += filter(None, [message.text.strip()])
+            for call in message.tool_calls:
+                arguments = json.dumps(call["args"], ensure_ascii=False, default=repr)
+                lines.append(f"Called {call['name']}({arguments}): {results.get(call['id'] or '', '')}")
+    return "\n".join(lines)

@@ -1,0 +1,81 @@
+"""Asking a person before a tool runs. One approval is good for one attempt."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from langgraph.errors import GraphInterrupt
+from langgraph.types import Interrupt, interrupt
+
+from teamgraph.runs.core import saved
+from teamgraph.runs.job import Job
+from teamgraph.runs.pending import Pending
+from teamgraph.runs.run import Run, call_key
+
+Args = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Consent:
+    args: Args
+    id: str | None = None
+    refusal: str | None = None
+
+
+async def ask_consent(job: Job, tool: str, args: Args, fault_in: Callable[[Args], str | None]) -> Consent:
+    note = None
+    while True:
+        # In a task of its own, so that a question that the tool itself asks cannot get this answer.
+        decision = await saved("approval", partial(_ask, job, tool, args, note))
+        kind, value = decision.get("kind"), decision.get("value")
+        if kind == "reject":
+            because = f" Their reason: {value}" if value else ""
+            return Consent(args, refusal=f"Not run: the user rejected this call.{because}")
+        if kind == "edit" and isinstance(value, dict):
+            if fault := fault_in(args | value):
+                note = f"the edit was refused: {fault}"
+                continue
+            args = args | value
+        elif kind != "approve":
+            note = 'answer {"kind": "approve"}, or "edit" or "reject" with a "value"'
+            continue
+        if decision.get("id") not in job.run.used_approvals:
+            return Consent(args, decision.get("id"))
+        note = "it was approved and started before, and its outcome is unknown"
+
+
+async def _ask(job: Job, tool: str, args: Args, note: str | None) -> dict[str, Any]:
+    request = {"teamgraph": "approval", "agent": job.path[-1], "tool": tool, "args": args, "note": note}
+    try:
+        answer = interrupt(request)
+    except GraphInterrupt:
+        # Checked second: one of two equal calls may have been rejected and the other approved.
+        if (key := call_key(tool, args)) in job.run.rejected:
+            return {"kind": "reject", "value": job.run.rejected[key]}
+        raise
+    return answer if isinstance(answer, dict) else {"kind": answer}
+
+
+def note_asker(job: Job, stop: BaseException, tool: str | None = None, args: Args | None = None) -> None:
+    """An interrupt does not say who raised it. The innermost member that it passes through did."""
+    for each in stop.args[0] if isinstance(stop, GraphInterrupt) else ():
+        asker = {"path": job.path, "step": job.step, "span": job.span, "tool": tool, "args": args or {}}
+        job.run.askers.setdefault(each.id, asker)
+
+
+def pending_for(run: Run, asked: Interrupt[Any], root: Job) -> Pending:
+    asker = run.askers.get(asked.id) or {
+        "path": ("",),
+        "step": None,
+        "span": root.span,
+        "tool": None,
+        "args": {},
+    }
+    value = asked.value
+    if isinstance(value, dict) and value.get("teamgraph") == "approval":
+        pending = Pending(asked.id, value["agent"], value["tool"], value["args"], note=value["note"])
+    else:
+        pending = Pending(asked.id, asker["path"][-1], asker["tool"], asker["args"], "question", value)
+    run.log.add("pending", dict(vars(pending)), asker["path"], asker["step"], asker["span"])
+    return pending

@@ -1,0 +1,214 @@
+"""One go at a run, from its start or its last checkpoint until it ends or pauses. The thread's lock is held."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from itertools import pairwise
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.types import Command
+
+from teamgraph.runs import records
+from teamgraph.runs.approvals import pending_for
+from teamgraph.runs.budget import Budget
+from teamgraph.runs.conversation import Said, user_turn
+from teamgraph.runs.core import perform_in_graph
+from teamgraph.runs.events import Event, Log
+from teamgraph.runs.job import Job, Performer
+from teamgraph.runs.outlet import Outlet
+from teamgraph.runs.pending import Decision
+from teamgraph.runs.result import Result
+from teamgraph.runs.run import Run
+from teamgraph.runs.state import State
+from teamgraph.runs.stops import Paused, explain, spent_budget
+from teamgraph.runs.work import Work
+from teamgraph.store import queries
+from teamgraph.store.database import Database
+from teamgraph.store.queries import RunRow
+
+Listener = Callable[[Event], None]
+
+
+class Attempt:
+    def __init__(self, member: Performer, database: Database, row: RunRow) -> None:
+        """Reads the store, so it is built off the event loop."""
+        self.member, self.database, self.row = member, database, row
+        self.log: Log = records.load_log(database, row.id)
+        self.error: BaseException | None = None
+        self._stored = len(self.log.events)
+        self._flushing = False
+        self._said: list[str] = []
+        self._saver = database.saver
+        turns = queries.turns(database, row.thread, row.position or 0)
+        self._earlier: list[Said] = [said for turn in turns for said in turn["messages"]]
+        self._earlier_passages = [passage for turn in turns for passage in turn["passages"]]
+        kept: Any = tuple(queries.thread_state(database, row.thread))
+        self._thread_state = State(log=kept).entering((member.name,), member.state_schema)
+
+    def result(self) -> Result:
+        result = records.result_of(self.row, self.log, self._earlier)
+        if self.member.output and result.output is not None:
+            result.output = self.member.output.model_validate(result.output)
+        unsaved = records.updates_so_far(self.row, self.log) if self.row.turn is None else []
+        result.state = self._thread_state.after(unsaved).values()
+        return result
+
+    async def make(
+        self,
+        decisions: Sequence[Decision],
+        context: Any,
+        listener: Listener | None,
+        stopped: asyncio.Future[None],
+    ) -> None:
+        row = self.row
+        spent = _seconds_spent(self.log.events)
+        if listener:
+            self.log.listeners.append(listener)
+        self._emit("run_start", task=row.task, thread=row.thread, resumed=bool(self.log.events))
+        self._record(decisions)
+        row.status, row.reason, row.outcome = "running", None, None
+        await self._save()
+        self.log.listeners.append(self._store_soon)
+
+        run = Run(self.log, Budget(**row.setup["budget"]), context, lambda: self.database.call(self._store))
+        run.learn(self._earlier_passages)
+        job = self._root_job(run, streaming=listener is not None)
+        working = asyncio.ensure_future(self._work(job, decisions))
+        left = None if run.budget.seconds is None else run.budget.seconds - spent
+        try:
+            await asyncio.wait([working, stopped], timeout=left, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            if working.cancel():
+                await asyncio.wait([working])
+        self.log.listeners.remove(self._store_soon)
+        await self._conclude(job, working, stopped.done())
+
+    def _root_job(self, run: Run, *, streaming: bool) -> Job:
+        setup = self.row.setup
+        state = State(log=(*self._thread_state.log, *setup["edits"]), epoch=setup["epoch"])
+        # A typed answer keeps its markers, so it is sent whole at the end.
+        cite = (lambda text: "") if self.member.output else run.citations.feed
+        return Job(
+            run=run,
+            task=self.row.task,
+            request=self.row.task,
+            attachments=setup["attachments"],
+            conversation=self._earlier,
+            state=state,
+            outlet=Outlet(lambda text: self._say(cite(text))) if streaming else None,
+        )
+
+    def _record(self, decisions: Sequence[Decision]) -> None:
+        asked = {event.data["id"]: event for event in self.log.of_kind("pending")}
+        for decision in decisions:
+            about = asked[decision.id]
+            data = vars(decision) | {"tool": about.data["tool"], "args": about.data["args"]}
+            self.log.add("decision", data, about.path, about.step, about.span)
+
+    async def _work(self, job: Job, decisions: Sequence[Decision]) -> Any:
+        meter = job.run.meter
+        config: RunnableConfig = {
+            "configurable": {"thread_id": self.row.id},
+            "callbacks": [meter.slots, meter],
+        }
+        types = {(each.__module__, each.__name__) for each in self.member.stored_types()}
+        options: dict[str, Any] = {
+            "checkpointer": self._saver.with_allowlist(types) if types else self._saver,
+            # Memory does not outlive a crash, so there it is enough to save when the run stops.
+            "durability": "sync" if self.database.path else "exit",
+        }
+        if self._stored > 1 and await self._saver.aget_tuple(config):
+            answers = {each.id: each.value if each.kind == "reply" else vars(each) for each in decisions}
+            options["start"] = Command(resume=answers) if answers else None
+        return await perform_in_graph(self.member, job, config, **options)
+
+    async def _conclude(self, job: Job, working: asyncio.Future[Any], stopped: bool) -> None:
+        row = self.row
+        error = None if working.cancelled() else working.exception()
+        outcome = None if working.cancelled() or error else working.result()
+        if isinstance(outcome, Work):
+            try:
+                state = self._finish(job, outcome)
+            except Exception as fault:
+                error = fault
+            else:
+                await self._end(state)
+                await self.database.call(self._saver.delete_thread, row.id)
+                return
+        if stopped:
+            await self.database.call(records.close_unfinished, self.database, row, self.log, "It was cancelled.")
+            self._thread_state = self._thread_state.after(records.updates_so_far(row, self.log))
+            return
+        row.status = "paused"
+        if working.cancelled():
+            row.reason = str(spent_budget("seconds", job.run.budget.seconds))
+        elif isinstance(error, Paused):
+            row.reason = str(error)
+        elif error:
+            row.status, row.reason, self.error = "failed", explain(error), error
+        else:
+            pending = [pending_for(job.run, asked, job) for asked in outcome or ()]
+            row.reason = "; ".join(map(str, pending)) + "."
+            row.outcome = {"pending": [vars(each) for each in pending]}
+        await self._end()
+
+    def _finish(self, job: Job, work: Work) -> list[Any]:
+        """Make the answer and the turn, and give the state that the thread goes on with."""
+        run, row = job.run, self.row
+        state = job.state.entering((self.member.name,), self.member.state_schema).after(work.updates)
+        kept = state.compacted()
+        run.learn(work.passages)
+        if job.outlet and not self.member.output:
+            job.outlet.finish(work.result)
+            self._say(run.citations.close())
+            answer = "".join(self._said)
+        else:
+            answer = run.cited(work.result, typed=work.output is not None)
+            self._say(answer)
+        reply: Said = {"role": "assistant", "content": answer, "by": work.author}
+        if answer != work.result:
+            reply["marked"] = work.result
+        messages = [user_turn(row.task, job.attachments), *work.rounds, reply]
+        # A later turn can cite only what the conversation still shows.
+        shown = queries.to_json(messages) if run.passages else ""
+        passages = [each.to_dict() for each in run.passages.values() if each.id in shown]
+        row.status, row.turn = "done", {"messages": messages, "passages": passages}
+        row.outcome = {"output": work.output, "sources": [asdict(source) for source in run.citations.sources]}
+        self._thread_state = state
+        return kept
+
+    async def _end(self, state: list[Any] | None = None) -> None:
+        self._emit("run_end", status=self.row.status, reason=self.row.reason)
+        await self._save(state)
+
+    def _emit(self, kind: str, **data: Any) -> None:
+        self.log.add(kind, data, (self.member.name,), span="run")
+
+    def _say(self, text: str) -> None:
+        if text:
+            self._said.append(text)
+            self._emit("answer", text=text)
+
+    async def _save(self, state: list[Any] | None = None) -> None:
+        def save() -> None:
+            events = self.log.events[self._stored :]
+            queries.save_run(self.database, self.row, [event.to_dict() for event in events], state)
+            self._stored += len(events)
+
+        await self.database.call(save)
+
+    def _store_soon(self, _: Event) -> None:
+        if not self._flushing and self._stored < len(self.log.events):
+            self._flushing = True
+            self.database.soon(self._store)
+
+    def _store(self) -> None:
+        self._flushing = False
+        if events := self.log.events[self._stored :]:
+            queries.add_events(self.database, self.row.id, [event.to_dict() for event in events])
+            self._stored += len(events)
+
+
+def _seconds_spent(events: Sequence[Event]) -> float:
+    return sum(later.time - earlier.time for earlier, later in pairwise(events) if later.kind != "run_start")

@@ -1,0 +1,87 @@
+"""What a run may spend, and what it has spent."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any
+
+from teamgraph.errors import UsageError
+from teamgraph.runs.events import Event
+
+
+@dataclass(frozen=True, kw_only=True)
+class Budget:
+    """Limits for a whole run, nested members included. A run that reaches one pauses, with its work kept.
+
+    `cost` is in US dollars. `seconds` leaves pauses out. `depth` counts members inside members.
+    `parallel` counts model calls in flight. `None` lifts a limit on calls, tokens, cost or seconds.
+    """
+
+    calls: int | None = 100
+    tokens: int | None = 1_000_000
+    cost: float | None = None
+    seconds: float | None = None
+    depth: int = 5
+    parallel: int = 8
+
+    def __post_init__(self) -> None:
+        for name, limit in asdict(self).items():
+            if limit is None and name not in ("depth", "parallel"):
+                continue
+            whole, least = name not in ("cost", "seconds"), int(name == "parallel")
+            if type(limit) not in ((int,) if whole else (int, float)) or not limit >= least:
+                kind = "whole number" if whole else "number"
+                raise UsageError(f"A budget's {name} is a {kind}, {least} or more, not {limit!r}.")
+
+
+@dataclass(frozen=True)
+class Usage:
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    _replies: tuple[Event, ...] = field(default=(), repr=False, compare=False)
+
+    @classmethod
+    def of(cls, events: Iterable[Event]) -> "Usage":
+        events = list(events)
+        replies = tuple(event for event in events if event.kind == "model_end")
+        return cls(
+            sum(event.kind == "model_start" for event in events),
+            sum(reply.data["input_tokens"] for reply in replies),
+            sum(reply.data["output_tokens"] for reply in replies),
+            replies,
+        )
+
+    # Worked out when asked for, since the price list takes most of a second to load.
+    @cached_property
+    def cost(self) -> float | None:
+        """In US dollars, or `None` when a model has no known price."""
+        prices = [price(reply.data, reply.time) for reply in self._replies if "error" not in reply.data]
+        return None if None in prices else sum(filter(None, prices), 0.0)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("calls", "input_tokens", "output_tokens", "cost")}
+
+
+def price(call: dict[str, Any], time: float) -> float | None:
+    """What a `model_end` event's call cost."""
+    if call["provider"] == "local":
+        return 0.0
+    import genai_prices
+
+    usage = genai_prices.Usage(
+        input_tokens=call.get("input_tokens", 0),
+        output_tokens=call.get("output_tokens", 0),
+        cache_read_tokens=call.get("cache_read_tokens", 0),
+        cache_write_tokens=call.get("cache_write_tokens", 0),
+    )
+    when = datetime.fromtimestamp(time, UTC)
+    # A compatible endpoint reports the provider "openai" whoever made the model.
+    for provider in (call["provider"], None):
+        try:
+            found = genai_prices.calc_price(usage, call["model"], provider_id=provider, genai_request_timestamp=when)
+        except LookupError:
+            continue
+        return float(found.total_price)
+    return None

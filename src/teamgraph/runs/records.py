@@ -1,0 +1,101 @@
+"""Stored runs: reading them back, and closing those that will never finish."""
+
+from typing import Any
+
+from teamgraph.documents import Source
+from teamgraph.runs.conversation import Said, user_turn
+from teamgraph.runs.events import Event, Log
+from teamgraph.runs.pending import Pending
+from teamgraph.runs.result import Result
+from teamgraph.runs.state import Update, settled
+from teamgraph.runs.trace import Trace, call_text
+from teamgraph.store import queries
+from teamgraph.store.database import Database
+from teamgraph.store.queries import RunRow
+
+_KEPT_CHARACTERS = 4000
+
+
+def load_log(database: Database, run: str) -> Log:
+    return Log(run, [Event.from_dict(run, each) for each in queries.events_of(database, run)])
+
+
+def result_of(row: RunRow, log: Log, earlier: list[Said]) -> Result:
+    outcome = row.outcome or {}
+    status: Any = row.status
+    own = row.turn["messages"] if row.turn else [user_turn(row.task, row.setup["attachments"])]
+    return Result(
+        id=row.id,
+        thread=row.thread,
+        status=status,
+        reason=row.reason,
+        output=outcome.get("output"),
+        sources=[Source(**source) for source in outcome.get("sources", [])],
+        pending=[Pending(**pending) for pending in outcome.get("pending", [])],
+        trace=Trace(log.events),
+        _answer=own[-1]["content"] if status == "done" else "",
+        _conversation=[*earlier, *own],
+    )
+
+
+def load_result(database: Database, run: str) -> Result:
+    row = queries.get_run(database, run)
+    turns = queries.turns(database, row.thread, row.position or 0)
+    return result_of(row, load_log(database, run), [said for turn in turns for said in turn["messages"]])
+
+
+def updates_so_far(row: RunRow, log: Log) -> list[Update]:
+    """An unfinished run's edits and updates. Work that was repeated after a crash counts once."""
+    latest = {event.span: event.data["updates"] for event in log.of_kind("state")}
+    return [*row.setup["edits"], *(update for updates in latest.values() for update in updates)]
+
+
+def close_unfinished(database: Database, row: RunRow, log: Log, reason: str) -> None:
+    """End a run for good. The conversation keeps what it finished, and says what it did not."""
+    note = "\n".join([f"[This request was not finished. {reason}]", *_what_happened(row, log)])
+    state: list[Any] | None = None
+    if row.position is not None:
+        asked = user_turn(row.task, row.setup["attachments"])
+        row.turn = {"messages": [asked, {"role": "assistant", "content": note}], "passages": []}
+        state = [*queries.thread_state(database, row.thread), *settled(updates_so_far(row, log))]
+    else:
+        row.turn = {"messages": [], "passages": []}
+    row.status, row.reason, row.outcome = "cancelled", reason, None
+    log.add("run_end", {"status": row.status, "reason": reason}, (row.team,), span="run")
+    queries.save_run(database, row, [event.to_dict() for event in log.events], state)
+    database.saver.delete_thread(row.id)
+
+
+def _what_happened(row: RunRow, log: Log) -> list[str]:
+    lines: dict[str, str] = {}
+    calls: dict[str, str] = {}
+    for event in log.events:
+        data = event.data
+        if event.kind in ("tool_start", "pending") and data["tool"]:
+            calls[event.span] = f"- {event.agent}'s call {call_text(data['tool'], data['args'], 500)}"
+        if event.kind == "tool_start":
+            lines[event.span] = f"{calls[event.span]}: outcome unknown"
+        elif event.kind == "pending" and data["kind"] == "question":
+            lines[event.span] = f"- {event.agent} asked, and got no reply: {data['question']}"
+        elif event.kind == "pending":
+            lines.setdefault(event.span, f"{calls[event.span]}: not run")
+        elif event.kind == "tool_end" or (event.kind == "end" and len(event.path) > 1):
+            who = calls.get(event.span, f"- {event.agent}")
+            said = f"failed: {data['error']}" if "error" in data else f"gave: {data['result']}"
+            lines[event.span] = f"{who} {said[:_KEPT_CHARACTERS]}"
+    return list(lines.values())
+
+
+def cancel(database: Database, run: str) -> None:
+    """Stop a live run wherever it is, or close one that is waiting to be resumed."""
+    row = queries.get_run(database, run)
+    if row.turn is not None:
+        return
+    queries.ask_to_cancel(database, run)
+    if stop := database.stoppers.get(run):
+        stop()
+        return
+    # If the thread is busy, its holder either is this run and sees the flag, or closes this run.
+    with database.locks.hold_if_free(row.thread) as idle:
+        if idle and (row := queries.get_run(database, run)).turn is None:
+            close_unfinished(database, row, load_log(database, run), "It was cancelled.")

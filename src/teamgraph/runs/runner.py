@@ -1,0 +1,274 @@
+"""The one way into a run. It owns the thread's lock, cancelling and recovery."""
+
+import asyncio
+import os
+import secrets
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Coroutine, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextvars import copy_context
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from langchain_core.runnables.config import var_child_runnable_config
+from pydantic import BaseModel
+
+from teamgraph.errors import RunFailed, UsageError
+from teamgraph.redaction import redacted
+from teamgraph.runs import records
+from teamgraph.runs.attempt import Attempt, Listener
+from teamgraph.runs.budget import Budget
+from teamgraph.runs.conversation import text_and_attachments
+from teamgraph.runs.events import Event
+from teamgraph.runs.job import Performer, current_job
+from teamgraph.runs.pending import Decision, Pending
+from teamgraph.runs.result import Result
+from teamgraph.runs.state import State, Update
+from teamgraph.runs.store import delete
+from teamgraph.store import queries
+from teamgraph.store.database import Database, opened
+from teamgraph.store.queries import RunRow
+
+LONGEST_TASK = 4_000_000
+UNNAMED_THREADS_IN_MEMORY = 1000
+_CANCEL_POLL_SECONDS = 0.2
+
+Task = str | Sequence[Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Runner:
+    member: Performer
+    store: str | os.PathLike[str] | Database
+    budget: Budget | None = None
+    state: Mapping[str, Any] | BaseModel | None = None
+    context: Any = None
+    origin: dict[str, Any] | None = None
+    listener: Listener | None = None
+
+    async def start(self, task: Task, thread: str | None = None) -> Result:
+        row = self._new_row(task, thread)
+
+        async def start(database: Database, stopped: asyncio.Future[None]) -> Result:
+            await database.call(queries.add_run, database, row)
+            result = await self._take_turn(database, row, (), stopped)
+            if not database.path:
+                _forget_old_threads(database, row.thread, keep=thread is not None or result.status == "paused")
+            return result
+
+        return await self._guarded(start, create=True)
+
+    async def resume(self, run_id: str, decisions: Sequence[Decision] | Decision = ()) -> Result:
+        decisions = [decisions] if isinstance(decisions, Decision) else list(decisions)
+        if not all(isinstance(decision, Decision) for decision in decisions):
+            raise UsageError("Decisions are made by a pending request's approve(), edit(), reject() or reply().")
+        if not isinstance(run_id, str):
+            raise UsageError(f"resume takes a run's id, such as `result.id`, not a {type(run_id).__name__}.")
+        self._check()
+
+        async def resume(database: Database, stopped: asyncio.Future[None]) -> Result:
+            row = await database.call(queries.get_run, database, run_id)
+            _check_same_team(row, self.member.outline())
+            return await self._take_turn(database, row, decisions, stopped, resuming=True)
+
+        return await self._guarded(resume, create=False)
+
+    async def events(self, begin: Callable[["Runner"], Coroutine[Any, Any, Result]]) -> AsyncGenerator[Event, None]:
+        """Stream `start` or `resume`. The last event carries the result. Leaving early cancels the run."""
+        loop = asyncio.get_running_loop()
+        queue: asyncio.Queue[Event | None] = asyncio.Queue()
+
+        def listener(event: Event | None) -> None:
+            with suppress(RuntimeError):  # A tool's thread can outlive the loop.
+                loop.call_soon_threadsafe(queue.put_nowait, event)
+
+        running = asyncio.ensure_future(begin(replace(self, listener=listener)))
+        running.add_done_callback(lambda _: listener(None))
+        try:
+            while event := await queue.get():
+                if event.kind != "run_end":
+                    yield event
+            failure = running.exception()
+            result = failure.result if isinstance(failure, RunFailed) else running.result()
+            last = next((event for event in reversed(result.trace.events) if event.kind == "run_end"), None)
+            yield replace(last or Event(result.id, 0, time.time(), "run_end"), result=result)
+            running.result()
+        finally:
+            if running.cancel():
+                await asyncio.wait([running])
+
+    def _check(self) -> None:
+        if self.budget is not None and not isinstance(self.budget, Budget):
+            raise UsageError(f"`budget` is a Budget, such as Budget(calls=20), not {self.budget!r}.")
+        self.member.prepare()
+
+    def _new_row(self, task: Task, thread: str | None) -> RunRow:
+        listed = isinstance(task, list | tuple) and all(isinstance(b, dict) and "type" in b for b in task)
+        if not isinstance(task, str) and not listed:
+            raise UsageError(f"A task is text, or a list of content blocks, not a {type(task).__name__}.")
+        text, attachments = text_and_attachments(task)
+        if not text.strip():
+            raise UsageError("The task is empty. Say what the team should do.")
+        if len(text) > LONGEST_TASK:
+            raise UsageError(f"The task has {len(text):,} characters, and the limit is {LONGEST_TASK:,}.")
+        if thread is not None and not (isinstance(thread, str) and thread.strip() and thread.isprintable()):
+            raise UsageError(f"A thread is named by one line of text, not {thread!r}.")
+        self._check()
+        setup = {
+            "outline": self.member.outline(),
+            "origin": self.origin,
+            "attachments": attachments,
+            "budget": asdict(self.budget or Budget()),
+            "edits": self._edits(0),
+            "epoch": 0,
+        }
+        run_id = secrets.token_hex(6)
+        text = redacted(text).encode(errors="replace").decode()
+        return RunRow(run_id, thread or run_id, self.member.name, text, time.time(), setup)
+
+    def _edits(self, epoch: int) -> list[Update]:
+        given = self.state or {}
+        values = {key: getattr(given, key) for key in given.model_fields_set} if isinstance(given, BaseModel) else given
+        state = State(epoch=epoch).entering((self.member.name,), self.member.state_schema)
+        return state.changes(values, "`state`", edit=True)
+
+    async def _guarded(
+        self, work: Callable[[Database, asyncio.Future[None]], Coroutine[Any, Any, Result]], *, create: bool
+    ) -> Result:
+        """Cancelling the caller stops the members' work, and never the bookkeeping."""
+        stopped: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+
+        async def with_store() -> Result:
+            with opened(self.store, create=create) as database:
+                return await work(database, stopped)
+
+        # A run started inside another graph or run is a run of its own.
+        context = copy_context()
+        context.run(var_child_runnable_config.set, None)
+        context.run(current_job.set, None)
+        running = asyncio.create_task(with_store(), context=context)
+        try:
+            return await asyncio.shield(running)
+        except asyncio.CancelledError:
+            _stop(stopped)
+            await asyncio.gather(asyncio.shield(running), return_exceptions=True)
+            raise
+
+    async def _take_turn(
+        self,
+        database: Database,
+        row: RunRow,
+        decisions: Sequence[Decision],
+        stopped: asyncio.Future[None],
+        *,
+        resuming: bool = False,
+    ) -> Result:
+        async with _watching(database, row.id, stopped), AsyncExitStack() as stack:
+            waiting = asyncio.ensure_future(stack.enter_async_context(database.locks.hold(row.thread)))
+            await asyncio.wait([waiting, stopped], return_when=asyncio.FIRST_COMPLETED)
+            if waiting.cancel():
+                await asyncio.wait([waiting])
+                return await database.call(_leave_queue, database, row.id)
+            waiting.result()
+            attempt = await database.call(self._next_attempt, database, row.id, resuming)
+            if (fresh := self._amend(attempt, decisions) if resuming else ()) is not None and not attempt.row.turn:
+                await attempt.make(fresh, self.context, self.listener, stopped)
+            result = attempt.result()
+        if attempt.error:
+            raise RunFailed(result) from attempt.error
+        return result
+
+    def _next_attempt(self, database: Database, run_id: str, resuming: bool) -> Attempt:
+        row = queries.get_run(database, run_id)
+        if row.turn is None and queries.is_asked_to_cancel(database, run_id):
+            records.close_unfinished(database, row, records.load_log(database, run_id), "It was cancelled.")
+        if resuming and row.status == "cancelled":
+            raise UsageError(f"Run {run_id} cannot be resumed. {row.reason} Send a new message on its thread.")
+        if row.position is None and row.turn is None:
+            last = queries.last_started(database, row.thread)
+            if last and last.turn is None:
+                records.close_unfinished(database, last, records.load_log(database, last.id), "A new message came.")
+            row.position = (last.position or 0) + 1 if last else 1
+        return Attempt(self.member, database, row)
+
+    def _amend(self, attempt: Attempt, decisions: Sequence[Decision]) -> list[Decision] | None:
+        """Apply what `resume` was given. Returns the decisions that count, or `None` if nothing can move."""
+        row = attempt.row
+        pending = {each["id"]: Pending(**each) for each in (row.outcome or {}).get("pending", [])}
+        asked = {event.data["id"] for event in attempt.log.of_kind("pending")}
+        fresh: dict[str, Decision] = {}
+        for decision in decisions:
+            if decision.id not in asked:
+                waiting = ", ".join(pending) or "none"
+                raise UsageError(f"Run {row.id} made no request {decision.id!r}. Pending: {waiting}.")
+            # One that was sent twice, or for an old request, is passed over.
+            if decision.id in pending and fresh.setdefault(decision.id, decision) != pending[decision.id].checked(
+                decision
+            ):
+                raise UsageError(f"Two different decisions were given for the request {decision.id}.")
+        if row.turn or (pending and not fresh and not self.state and not self.budget):
+            return None
+        if edits := self._edits(row.setup["epoch"] + 1):
+            row.setup |= {"edits": [*row.setup["edits"], *edits], "epoch": row.setup["epoch"] + 1}
+        if self.budget:
+            row.setup["budget"] = asdict(self.budget)
+        return list(fresh.values())
+
+
+def _stop(stopped: asyncio.Future[None]) -> None:
+    if not stopped.done():
+        stopped.set_result(None)
+
+
+@asynccontextmanager
+async def _watching(database: Database, run_id: str, stopped: asyncio.Future[None]) -> AsyncIterator[None]:
+    """Listen for a cancel: by a call from this process, or by a flag in the store from another."""
+    loop = asyncio.get_running_loop()
+
+    def stop() -> None:
+        loop.call_soon_threadsafe(_stop, stopped)
+
+    async def poll() -> None:
+        while True:
+            await asyncio.sleep(_CANCEL_POLL_SECONDS)
+            if await database.call(queries.is_asked_to_cancel, database, run_id):
+                _stop(stopped)
+
+    database.stoppers.setdefault(run_id, stop)
+    polling = asyncio.ensure_future(poll())
+    try:
+        yield
+    finally:
+        polling.cancel()
+        if database.stoppers.get(run_id) is stop:
+            del database.stoppers[run_id]
+
+
+def _leave_queue(database: Database, run_id: str) -> Result:
+    row = queries.get_run(database, run_id)
+    if row.position is None and row.turn is None:
+        records.close_unfinished(database, row, records.load_log(database, run_id), "It was cancelled.")
+    return records.load_result(database, run_id)
+
+
+def _check_same_team(row: RunRow, outline: list[str]) -> None:
+    before = row.setup["outline"]
+    if before != outline:
+        gone = [f"It no longer has: {line}." for line in before if line not in outline]
+        new = [f"It now has: {line}." for line in outline if line not in before]
+        changes = " ".join([*gone[:3], *new[:3]]) or "Its members are in another order."
+        raise UsageError(
+            f"The team has changed since run {row.id} began, so the run's saved work no longer fits. "
+            f"{changes} Resume with the team as it was, or start a new run."
+        )
+
+
+def _forget_old_threads(memory: Database, thread: str, *, keep: bool) -> None:
+    """Or a long-lived process would keep every one-off question it was ever asked."""
+    if keep:
+        memory.unnamed.pop(thread, None)
+        return
+    memory.unnamed[thread] = None
+    if len(memory.unnamed) > UNNAMED_THREADS_IN_MEMORY:
+        oldest, _ = memory.unnamed.popitem(last=False)
+        delete(memory, oldest, [oldest])

@@ -1,0 +1,45 @@
+"""The ways in which work stops early, and which of them a team may work around."""
+
+import asyncio
+from collections.abc import Awaitable, Sequence
+from typing import TypeVar
+
+from langgraph.errors import GraphBubbleUp, GraphInterrupt
+
+from teamgraph.errors import ProviderError, StoreError, TeamgraphError, UsageError
+from teamgraph.redaction import redacted
+
+T = TypeVar("T")
+
+
+class Paused(GraphBubbleUp):
+    """A spent budget or a loop. Unlike `interrupt()`, it cannot take a decision meant for something else."""
+
+
+def spent_budget(name: str, limit: float | None, where: str = "") -> Paused:
+    return Paused(f"The budget's limit on {name}, {limit:,}, is reached{where}.")
+
+
+# No model can mend these, so they end the run and are never shown to one as a failed step or tool.
+ENDS_THE_RUN = (GraphBubbleUp, UsageError, ProviderError, StoreError)
+
+
+def explain(error: BaseException) -> str:
+    if isinstance(error, TeamgraphError):
+        return redacted(str(error))
+    return redacted(f"{type(error).__name__}: {error}".removesuffix(": "))
+
+
+async def all_of(futures: Sequence[Awaitable[T]]) -> list[T]:
+    """Let every part get as far as it can, so that none loses work and all approvals show at once."""
+    outcomes = await asyncio.gather(*futures, return_exceptions=True)
+    stops = [outcome for outcome in outcomes if isinstance(outcome, BaseException)]
+    for stop in stops:
+        if not isinstance(stop, GraphBubbleUp):
+            raise stop
+    asked = {each.id: each for stop in stops if isinstance(stop, GraphInterrupt) for each in stop.args[0]}
+    if asked:
+        raise GraphInterrupt(tuple(asked.values()))
+    if stops:
+        raise stops[0]
+    return [outcome for outcome in outcomes if not isinstance(outcome, BaseException)]

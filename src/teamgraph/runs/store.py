@@ -1,0 +1,120 @@
+"""A store's runs and threads, for reading and deleting."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import Any
+
+from teamgraph.errors import UsageError
+from teamgraph.runs import records
+from teamgraph.runs.result import Result
+from teamgraph.store import queries
+from teamgraph.store.database import Database, opened, store_path
+from teamgraph.store.queries import RunRow
+
+_CRASHED = "Its process ended before it finished. It can be resumed."
+
+
+@dataclass(frozen=True)
+class RunSummary:
+    id: str
+    thread: str
+    team: str
+    task: str
+    status: str
+    reason: str | None
+    created: datetime
+    origin: dict[str, Any] | None
+    """How the command line built its team."""
+
+
+@dataclass(frozen=True)
+class ThreadSummary:
+    id: str
+    runs: int
+    updated: datetime
+
+
+class Store(os.PathLike[str]):
+    """A SQLite store. It can be passed as `store`, like its path."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = store_path(path)
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __repr__(self) -> str:
+        return f"Store({str(self.path)!r})"
+
+    def runs(self, *, thread: str | None = None, limit: int = 50) -> list[RunSummary]:
+        """The latest first."""
+        if not self.path.exists():
+            return []
+        with opened(self) as database:
+            return [_summary(database, row) for row in queries.latest_runs(database, limit, thread)]
+
+    def threads(self, *, limit: int = 50) -> list[ThreadSummary]:
+        if not self.path.exists():
+            return []
+        with opened(self) as database:
+            found = queries.latest_threads(database, limit)
+        return [ThreadSummary(thread, runs, datetime.fromtimestamp(time, UTC)) for thread, runs, time in found]
+
+    def summary(self, run_id: str) -> RunSummary:
+        with opened(self, create=False) as database:
+            return _summary(database, queries.get_run(database, run_id))
+
+    def result(self, run_id: str) -> Result:
+        """A run as it stands. Without its team, `output` is plain JSON and `state` is empty."""
+        with opened(self, create=False) as database:
+            row = _as_it_stands(database, queries.get_run(database, run_id))
+            result = records.load_result(database, run_id)
+        return replace(result, status="failed", reason=_CRASHED) if row.reason == _CRASHED else result
+
+    def cancel(self, run_id: str) -> None:
+        with opened(self, create=False) as database:
+            records.cancel(database, run_id)
+
+    def delete_run(self, run_id: str) -> None:
+        """Remove a run, its trace, and its turn of the conversation."""
+        thread = self.summary(run_id).thread
+        with self._idle(thread) as database:
+            delete(database, thread, [run_id])
+
+    def delete_thread(self, thread: str) -> None:
+        with self._idle(thread) as database:
+            runs = [row.id for row in queries.latest_runs(database, 2**31, thread)]
+            if not runs:
+                raise UsageError(f"{self.path} has no thread {thread!r}.")
+            delete(database, thread, runs)
+
+    @contextmanager
+    def _idle(self, thread: str) -> Iterator[Database]:
+        with opened(self, create=False) as database, database.locks.hold_if_free(thread) as idle:
+            if not idle:
+                raise UsageError(f"A run is going on in the thread {thread!r}. Cancel it, or wait for it.")
+            yield database
+
+
+def delete(database: Database, thread: str, runs: list[str]) -> None:
+    for run in runs:
+        database.saver.delete_thread(run)
+    queries.delete_runs(database, thread, runs)
+
+
+def _as_it_stands(database: Database, row: RunRow) -> RunRow:
+    """A process that is killed cannot say so, but its lock is freed."""
+    if row.status != "running":
+        return row
+    with database.locks.hold_if_free(row.thread) as idle:
+        row = queries.get_run(database, row.id)
+        return replace(row, status="failed", reason=_CRASHED) if idle and row.status == "running" else row
+
+
+def _summary(database: Database, row: RunRow) -> RunSummary:
+    row = _as_it_stands(database, row)
+    created = datetime.fromtimestamp(row.created, UTC)
+    return RunSummary(row.id, row.thread, row.team, row.task, row.status, row.reason, created, row.setup["origin"])

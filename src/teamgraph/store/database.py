@@ -1,0 +1,134 @@
+"""An open store: its connection, its locks, and the one thread that does its writing."""
+
+import asyncio
+import os
+import sqlite3
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+
+from filelock import FileLock
+
+from teamgraph.errors import StoreError, UsageError
+from teamgraph.store.locks import ThreadLocks
+from teamgraph.store.sqlite import connect, explained, open_store
+
+if TYPE_CHECKING:
+    from langgraph.checkpoint.base import BaseCheckpointSaver
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Database:
+    """With no path it lives in memory."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self.path = path
+        self.users = 0
+        self.stoppers: dict[str, Callable[[], None]] = {}
+        """What stops each run that is live in this process."""
+        self.unnamed: OrderedDict[str, None] = OrderedDict()
+        """Finished threads in memory that nobody named, oldest first."""
+        self._guard = threading.RLock()
+        self._closing = ExitStack()
+        self._folder = Path(f"{path}.locks") if path else None
+        self.locks = ThreadLocks(self._folder)
+        with self._alone():
+            self._connection = self._closing.enter_context(closing(open_store(path)))
+        # One writer keeps writes in order: a step's events are on disk before its checkpoint.
+        self._writer = self._closing.enter_context(ThreadPoolExecutor(1, "teamgraph-store")) if path else None
+
+    def close(self) -> None:
+        if self._writer:
+            self._writer.shutdown()
+        self._closing.close()
+
+    def __del__(self) -> None:
+        if self.path is None:
+            self._closing.close()
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._explaining(), self._guard, self._connection:
+            yield self._connection
+
+    async def call(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run a query in its turn, off the event loop. It finishes even if the caller is cancelled."""
+        if self._writer is None:
+            return function(*args, **kwargs)
+        with self._explaining():
+            return await asyncio.shield(asyncio.wrap_future(self._writer.submit(function, *args, **kwargs)))
+
+    def soon(self, function: Callable[[], None]) -> None:
+        if self._writer:
+            self._writer.submit(function)
+
+    @cached_property
+    def saver(self) -> "BaseCheckpointSaver[Any]":
+        from teamgraph.store.saver import file_saver, memory_saver
+
+        if self.path is None:
+            return memory_saver()
+        with self._alone():
+            return file_saver(self._closing.enter_context(closing(connect(self.path))), self.call)
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """SQLite does not wait its turn when it makes tables in a new file and changes the journal mode."""
+        with self._explaining(), ExitStack() as stack:
+            if self._folder:
+                self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                self._folder.mkdir(mode=0o700, exist_ok=True)
+                stack.enter_context(FileLock(self._folder / "setup"))
+            yield
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            raise explained(error, self.path) from error
+
+
+_open: dict[Path, Database] = {}
+_opening = threading.Lock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_open.clear)
+
+
+@contextmanager
+def opened(store: str | os.PathLike[str] | Database, *, create: bool = True) -> Iterator[Database]:
+    """Share one connection among the runs that use a file now, and leave the file closed between runs."""
+    if isinstance(store, Database):
+        yield store
+        return
+    path = store_path(store)
+    if not create and not path.exists():
+        raise UsageError(f"There is no store at {path}.")
+    with _opening:
+        database = _open[path] = _open.get(path) or Database(path)
+        database.users += 1
+    try:
+        yield database
+    finally:
+        with _opening:
+            database.users -= 1
+            if not database.users:
+                _open.pop(path).close()
+
+
+def store_path(store: str | os.PathLike[str]) -> Path:
+    text = os.fspath(store)
+    if "://" in text or text in ("", ":memory:"):
+        kind = f"a {text.partition('://')[0]} URL" if "://" in text else repr(text)
+        raise UsageError(f"A store is the path of a SQLite file, not {kind}. With no store, runs stay in memory.")
+    path = Path(text).expanduser().resolve()
+    if path.is_dir():
+        raise StoreError(f"{path} is a folder. A store is a file, such as {path / 'runs.db'}.")
+    return path

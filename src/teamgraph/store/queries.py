@@ -1,0 +1,149 @@
+"""Every query on the store's own tables."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+from teamgraph.errors import UsageError
+from teamgraph.store.database import Database
+
+Json = dict[str, Any]
+
+
+@dataclass
+class RunRow:
+    id: str
+    thread: str
+    team: str
+    task: str
+    created: float
+    setup: Json
+    """What a resume needs: the team's outline, the budget, edits to the state."""
+    status: str = "queued"
+    reason: str | None = None
+    position: int | None = None
+    """Its place in the thread, once it has started."""
+    outcome: Json | None = None
+    turn: Json | None = None
+    """What it added to the conversation. A run that has a turn is closed, and cannot be resumed."""
+
+
+_COLUMNS = [field.name for field in fields(RunRow)]
+_JSON = {"setup", "outcome", "turn"}
+_SELECT = f"SELECT {', '.join(_COLUMNS)} FROM runs"
+
+
+def to_json(value: object) -> str:
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=repr)
+    # Half of a surrogate pair, which a model can emit, has no UTF-8 form.
+    return text.encode(errors="replace").decode()
+
+
+def _values(row: RunRow, names: Sequence[str]) -> list[Any]:
+    pairs = ((name, getattr(row, name)) for name in names)
+    return [to_json(value) if name in _JSON and value is not None else value for name, value in pairs]
+
+
+def _select(database: Database, clause: str, *values: object) -> list[RunRow]:
+    with database.transaction() as sql:
+        found = sql.execute(f"{_SELECT} {clause}", values).fetchall()
+    return [
+        RunRow(*(json.loads(v) if name in _JSON and v else v for name, v in zip(_COLUMNS, row, strict=True)))
+        for row in found
+    ]
+
+
+def add_run(database: Database, row: RunRow) -> None:
+    marks = ", ".join("?" * len(_COLUMNS))
+    with database.transaction() as sql:
+        sql.execute(f"INSERT INTO runs ({', '.join(_COLUMNS)}) VALUES ({marks})", _values(row, _COLUMNS))
+
+
+def save_run(database: Database, row: RunRow, events: Sequence[Json] = (), state: list[Json] | None = None) -> None:
+    """Write a run's progress, its latest events and its thread's state, all or nothing."""
+    names = ["setup", "status", "reason", "position", "outcome", "turn"]
+    with database.transaction() as sql:
+        sql.execute(f"UPDATE runs SET {' = ?, '.join(names)} = ? WHERE id = ?", [*_values(row, names), row.id])
+        sql.executemany(_ADD_EVENT, _event_rows(row.id, events))
+        if state:
+            sql.execute(
+                "INSERT INTO thread_states VALUES (?, ?) ON CONFLICT (thread) DO UPDATE SET updates = excluded.updates",
+                (row.thread, to_json(state)),
+            )
+
+
+def get_run(database: Database, run: str) -> RunRow:
+    for row in _select(database, "WHERE id = ?", run):
+        return row
+    if database.path:
+        raise UsageError(f"{database.path} has no run {run!r}.")
+    raise UsageError(f"There is no run {run!r} in memory. If it ran with a store, pass the same `store`.")
+
+
+def latest_runs(database: Database, limit: int, thread: str | None = None) -> list[RunRow]:
+    if thread is None:
+        return _select(database, "ORDER BY created DESC LIMIT ?", limit)
+    return _select(database, "WHERE thread = ? ORDER BY created DESC LIMIT ?", thread, limit)
+
+
+def last_started(database: Database, thread: str) -> RunRow | None:
+    clause = "WHERE thread = ? AND position IS NOT NULL ORDER BY position DESC LIMIT 1"
+    return next(iter(_select(database, clause, thread)), None)
+
+
+def latest_threads(database: Database, limit: int) -> list[tuple[str, int, float]]:
+    query = "SELECT thread, COUNT(*), MAX(created) FROM runs GROUP BY thread ORDER BY 3 DESC LIMIT ?"
+    with database.transaction() as sql:
+        return sql.execute(query, (limit,)).fetchall()
+
+
+def turns(database: Database, thread: str, before: int) -> list[Json]:
+    query = "SELECT turn FROM runs WHERE thread = ? AND position < ? AND turn IS NOT NULL ORDER BY position"
+    with database.transaction() as sql:
+        return [json.loads(turn) for (turn,) in sql.execute(query, (thread, before))]
+
+
+def thread_state(database: Database, thread: str) -> list[Json]:
+    with database.transaction() as sql:
+        found = sql.execute("SELECT updates FROM thread_states WHERE thread = ?", (thread,)).fetchone()
+    return list(json.loads(found[0])) if found else []
+
+
+_ADD_EVENT = "INSERT INTO events VALUES (?, ?, ?) ON CONFLICT (run, seq) DO NOTHING"
+
+
+def _event_rows(run: str, events: Sequence[Json]) -> list[tuple[str, int, str]]:
+    return [(run, event["seq"], to_json(event)) for event in events]
+
+
+def add_events(database: Database, run: str, events: Sequence[Json]) -> None:
+    with database.transaction() as sql:
+        sql.executemany(_ADD_EVENT, _event_rows(run, events))
+
+
+def events_of(database: Database, run: str) -> list[Json]:
+    with database.transaction() as sql:
+        found = sql.execute("SELECT body FROM events WHERE run = ? ORDER BY seq", (run,))
+        return [json.loads(body) for (body,) in found]
+
+
+def ask_to_cancel(database: Database, run: str) -> None:
+    with database.transaction() as sql:
+        sql.execute("UPDATE runs SET cancel = 1 WHERE id = ?", (run,))
+
+
+def is_asked_to_cancel(database: Database, run: str) -> bool:
+    with database.transaction() as sql:
+        return bool(sql.execute("SELECT 1 FROM runs WHERE id = ? AND cancel = 1", (run,)).fetchone())
+
+
+def delete_runs(database: Database, thread: str, runs: Sequence[str]) -> None:
+    """A thread's state goes with its last run."""
+    with database.transaction() as sql:
+        sql.executemany("DELETE FROM events WHERE run = ?", [(run,) for run in runs])
+        sql.executemany("DELETE FROM runs WHERE id = ?", [(run,) for run in runs])
+        sql.execute(
+            "DELETE FROM thread_states WHERE thread = ? AND NOT EXISTS (SELECT 1 FROM runs WHERE thread = ?)",
+            (thread, thread),
+        )

@@ -1,0 +1,71 @@
+"""LangGraph's savers, set up for teamgraph."""
+
+import asyncio
+import sqlite3
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+from langgraph.checkpoint.sqlite import SqliteSaver
+
+Call = Callable[..., Awaitable[Any]]
+
+
+def _serializer() -> JsonPlusSerializer:
+    # An empty allow-list: by default the loader imports and builds whatever class the stored data names.
+    return JsonPlusSerializer(allowed_msgpack_modules=())
+
+
+def memory_saver() -> BaseCheckpointSaver[Any]:
+    return InMemorySaver(serde=_serializer())
+
+
+def file_saver(connection: sqlite3.Connection, call: Call) -> BaseCheckpointSaver[Any]:
+    saver = SqliteSaver(connection, serde=_serializer())
+    saver.setup()
+    return AsyncSaver(saver, call)
+
+
+class AsyncSaver(BaseCheckpointSaver[Any]):
+    """Lets async graphs use a sync saver. Unlike LangGraph's async savers, it is tied to no event loop."""
+
+    def __init__(self, saver: BaseCheckpointSaver[Any], call: Call = asyncio.to_thread) -> None:
+        super().__init__(serde=saver.serde)
+        self._saver, self._call = saver, call
+
+    def with_allowlist(self, extra_allowlist: Any) -> "AsyncSaver":
+        return AsyncSaver(self._saver.with_allowlist(extra_allowlist), self._call)
+
+    def get_next_version(self, current: Any, channel: None) -> Any:
+        return self._saver.get_next_version(current, channel)
+
+    # The sync half serves graphs that a sync tool or function runs inside a team.
+    def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
+        return self._saver.get_tuple(config)
+
+    def put(self, *args: Any, **kwargs: Any) -> RunnableConfig:
+        return self._saver.put(*args, **kwargs)
+
+    def put_writes(self, config: RunnableConfig, writes: Any, task_id: str, task_path: str = "") -> None:
+        self._saver.put_writes(config, writes, task_id, task_path)
+
+    def get_delta_channel_history(self, **kwargs: Any) -> Any:
+        return self._saver.get_delta_channel_history(**kwargs)
+
+    def delete_thread(self, thread_id: str) -> None:
+        self._saver.delete_thread(thread_id)
+
+    async def aget_tuple(self, config: RunnableConfig) -> Any:
+        return await self._call(self.get_tuple, config)
+
+    async def aput(self, *args: Any, **kwargs: Any) -> Any:
+        return await self._call(self.put, *args, **kwargs)
+
+    async def aput_writes(self, config: RunnableConfig, writes: Any, task_id: str, task_path: str = "") -> None:
+        await self._call(self.put_writes, config, writes, task_id, task_path)
+
+    async def aget_delta_channel_history(self, **kwargs: Any) -> Any:
+        return await self._call(self.get_delta_channel_history, **kwargs)

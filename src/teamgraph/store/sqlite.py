@@ -1,0 +1,77 @@
+"""Opens a SQLite store: private, of a known format, and untouched when it is refused."""
+
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from teamgraph.errors import StoreError
+from teamgraph.store.schema import MIGRATIONS
+
+# Checking reads the whole file. Past this size, damage is found by the query that meets it.
+_CHECKED_BYTES = 32 * 2**20
+_checked: set[tuple[Path, int]] = set()
+
+
+def connect(path: Path | None) -> sqlite3.Connection:
+    connection = sqlite3.connect(path or ":memory:", timeout=60, check_same_thread=False)
+    # FULL, so that a used approval stays used after a power cut too.
+    connection.execute("PRAGMA synchronous = FULL")
+    connection.execute("PRAGMA secure_delete = ON")
+    return connection
+
+
+def open_store(path: Path | None) -> sqlite3.Connection:
+    """A connection to a store of today's format. The caller keeps other processes out meanwhile."""
+    if path is None:
+        connection = connect(None)
+        _migrate(connection, 0)
+        return connection
+    if not path.exists():
+        os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
+    version = _format_of(path)
+    connection = connect(path)
+    if version == 0:
+        path.chmod(0o600)
+        connection.execute("PRAGMA journal_mode = WAL")
+    _migrate(connection, version)
+    return connection
+
+
+def _format_of(path: Path) -> int:
+    with closing(sqlite3.connect(path, timeout=60)) as connection:
+        connection.execute("PRAGMA query_only = ON")
+        tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
+        if not tables:
+            return 0
+        if "teamgraph_format" not in tables:
+            raise StoreError(f"{path} is another program's database. Name a new file for the store.")
+        version = int(connection.execute("SELECT version FROM teamgraph_format").fetchone()[0])
+        if version > len(MIGRATIONS):
+            raise StoreError(
+                f"{path} has store format {version}, and this teamgraph reads up to {len(MIGRATIONS)}. "
+                "Upgrade teamgraph."
+            )
+        status = path.stat()
+        if status.st_size <= _CHECKED_BYTES and (path, status.st_ino) not in _checked:
+            if connection.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+                raise sqlite3.DatabaseError("database disk image is malformed")
+            _checked.add((path, status.st_ino))
+        return version
+
+
+def _migrate(connection: sqlite3.Connection, version: int) -> None:
+    if version == len(MIGRATIONS):
+        return
+    with connection:
+        connection.execute("BEGIN IMMEDIATE")
+        for migration in MIGRATIONS[version:]:
+            for statement in migration:
+                connection.execute(statement)
+        connection.execute("UPDATE teamgraph_format SET version = ?", (len(MIGRATIONS),))
+
+
+def explained(error: Exception, path: Path | None) -> StoreError:
+    if type(error) is sqlite3.DatabaseError:
+        return StoreError(f"{path} is damaged or is not a store ({error}). Restore it, or name a new file.")
+    return StoreError(f"Cannot use the store {path}: {getattr(error, 'strerror', None) or error}.")
