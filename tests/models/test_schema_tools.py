@@ -106,9 +106,7 @@ async def test_callbacks_see_one_call_that_streams_only_the_answer(asynchronous)
     agent, starts = create_agent(wrapped(NO_CALL, "Good day.")[0], [weather]), Starts()
     arguments = {"input": {"messages": "Hi"}, "config": {"callbacks": [starts]}, "stream_mode": "messages"}
     with get_usage_metadata_callback() as usage:
-        items = (
-            [i async for i in agent.astream(**arguments)] if asynchronous else [*agent.stream(**arguments)]
-        )
+        items = [i async for i in agent.astream(**arguments)] if asynchronous else [*agent.stream(**arguments)]
 
     assert [chunk.text for chunk, _ in items if chunk.text] == ["Good ", "day."]
     assert starts.count == 1

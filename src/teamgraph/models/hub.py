@@ -98,16 +98,12 @@ def _abandonable(job: Callable[[threading.Event], None]) -> None:
     outcome.result()
 
 
-def _prepare(
-    repository: "_Repository", filenames: Sequence[str] | Choose, convert: Convert, target: Path
-) -> None:
+def _prepare(repository: "_Repository", filenames: Sequence[str] | Choose, convert: Convert, target: Path) -> None:
     lock = FileLock(f"{target}.lock")
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        stderr.print(
-            printable(f"Waiting for another run that is preparing {repository.name}"), soft_wrap=True
-        )
+        stderr.print(printable(f"Waiting for another run that is preparing {repository.name}"), soft_wrap=True)
         lock.acquire()
     try:
         if target.exists():
@@ -232,7 +228,9 @@ class _Repository:
     def _download(self, remote: _Remote, path: Path, advance: Callable[[int], None]) -> None:
         """`hf_hub_download` would start gigabytes afresh after an interruption, and cannot be stopped."""
         from huggingface_hub import constants, get_session, hf_raise_for_status
-        from huggingface_hub.utils import build_hf_headers, httpx
+
+        # Both are in its `__all__`, which is computed, so mypy cannot read it.
+        from huggingface_hub.utils import build_hf_headers, httpx  # type: ignore[attr-defined]
 
         failures = 0
         path.touch()

@@ -67,19 +67,22 @@ def test_one_model_serves_many_threads_and_event_loops():
     assert all("Paris" in reply.text for reply in replies)
 
 
-@pytest.mark.real_model
-async def test_cancelling_stops_the_generation():
-    # Calls run one at a time, so the second can only finish once this endless one is stopped.
-    model, started = SchemaTools(model=LocalModel(source=SOURCE)), asyncio.Event()
+async def test_cancelling_or_leaving_a_stream_stops_the_generation(hub):
+    # Calls run one at a time, so each can only begin once the endless one before it is stopped.
+    hub.repositories["acme/long"] = tiny_llama.repository(max_position_embeddings=500_000)
+    endless = LocalModel(source="acme/long", context_window=500_000, max_tokens=500_000)
+    model, started = SchemaTools(model=endless), asyncio.Event()
+    await asyncio.to_thread(lambda: next(model.stream("Count.", ignore_eos=True)))
 
     async def ramble():
-        async for _ in model.astream("Count.", max_tokens=8000, ignore_eos=True):
+        async for _ in model.astream("Count.", ignore_eos=True):
             started.set()
 
     task = asyncio.create_task(ramble())
-    await started.wait()
+    await asyncio.wait_for(started.wait(), 60)
     task.cancel()
-    assert (await asyncio.wait_for(model.ainvoke(QUESTION, max_tokens=2), 60)).text
+    reply = await asyncio.wait_for(model.ainvoke("Hi", max_tokens=1), 60)
+    assert reply.usage_metadata["output_tokens"] == 1
 
 
 @pytest.mark.real_model

@@ -51,9 +51,7 @@ def convert(name: str, files: Mapping[str, Path], target: Path) -> None:
         writer.add_chat_template(_template(files, options))
         _describe_network(writer, config)
         _describe_tokenizer(writer, config, tokenizer, options)
-        tensors = [
-            t for file in files if file.endswith(".safetensors") for t in _tensors(files[file], config)
-        ]
+        tensors = [t for file in files if file.endswith(".safetensors") for t in _tensors(files[file], config)]
         for tensor in tensors:
             size = math.prod(gguf.quant_shape_to_byte_shape(tensor.shape, tensor.kind))
             writer.add_tensor_info(tensor.name, tensor.shape, np.dtype("f4"), size, tensor.kind)
@@ -173,6 +171,4 @@ def _tensors(path: Path, config: dict[str, Any]) -> Iterator[_Tensor]:
         if name is None or entry["dtype"] not in _STORED_AS:
             raise ValueError(f"unknown tensor {key} of type {entry['dtype']}")
         offset = 8 + length + entry["data_offsets"][0]
-        yield _Tensor(
-            name, tuple(entry["shape"]), entry["dtype"], path, offset, rotary.get(key.split(".")[-2])
-        )
+        yield _Tensor(name, tuple(entry["shape"]), entry["dtype"], path, offset, rotary.get(key.split(".")[-2]))

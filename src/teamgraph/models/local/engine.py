@@ -129,9 +129,7 @@ class Engine:
 
     def _ask(self, method: str, route: str, body: object = None) -> dict[str, Any]:
         with self._reporting_a_crash(), httpx.Client(**self._connection) as client:
-            return self._checked(
-                client.request(method, route, content=_encoded(body) if body else None).json()
-            )
+            return self._checked(client.request(method, route, content=_encoded(body) if body else None).json())
 
     def _checked(self, reply: dict[str, Any]) -> dict[str, Any]:
         if not (error := reply.get("error")):

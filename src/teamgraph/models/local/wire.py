@@ -65,7 +65,5 @@ class Reply:
         if self._finish_reason is None:
             raise ModelError("The local model stopped in the middle of a reply.")
         metadata = {"finish_reason": self._finish_reason, "model_name": self._model_name}
-        last = AIMessageChunk(
-            content="", usage_metadata=self._usage, response_metadata=metadata, chunk_position="last"
-        )
+        last = AIMessageChunk(content="", usage_metadata=self._usage, response_metadata=metadata, chunk_position="last")
         return ChatGenerationChunk(message=last)

@@ -45,9 +45,7 @@ def _call_text(name: str, arguments: Json) -> str:
     return json.dumps({"name": name, "arguments": arguments}, ensure_ascii=False)
 
 
-def conversation(
-    messages: Sequence[BaseMessage], *, menu: str = "", last_word: str = ""
-) -> list[BaseMessage]:
+def conversation(messages: Sequence[BaseMessage], *, menu: str = "", last_word: str = "") -> list[BaseMessage]:
     """One system message, then users and assistants by turns, as every chat template accepts."""
     instructions = [message.text for message in messages if isinstance(message, SystemMessage)]
     system = SystemMessage("\n\n".join(filter(None, [*instructions, menu])))
