@@ -113,9 +113,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--files", nargs="+", type=int, default=[1000, 10_000])
     sizes = parser.parse_args().files
-    print(
-        "| Files | Index | Bare | Ratio | CPU | Bare | Reopen | Search | Bare | Peak memory | Each worker |"
-    )
+    print("| Files | Index | Bare | Ratio | CPU | Bare | Reopen | Search | Bare | Peak memory | Each worker |")
     print("|---" * 11 + "|")
     for size in sizes:
         print(compare(size), flush=True)

@@ -52,9 +52,7 @@ def write_articles(articles: Iterable[Article], folder: Path) -> Path:
 
 def _paragraph(fields: dict) -> Paragraph:
     questions = (
-        Question(
-            _one_line(asked["question"]), tuple(_one_line(answer["text"]) for answer in asked["answers"])
-        )
+        Question(_one_line(asked["question"]), tuple(_one_line(answer["text"]) for answer in asked["answers"]))
         for asked in fields["qas"]
     )
     return Paragraph(_one_line(fields["context"]), tuple(questions))

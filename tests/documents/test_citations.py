@@ -5,9 +5,7 @@ from markdown_it import MarkdownIt
 
 from teamgraph.documents import Citations, Documents, Passage, Source
 
-LEAVE = Passage(
-    "leave.md", "lines 5-8", "One. Two\nwraps.\n\nThree [9] is [1, 2] in [sha256].", url="file:///l.md"
-)
+LEAVE = Passage("leave.md", "lines 5-8", "One. Two\nwraps.\n\nThree [9] is [1, 2] in [sha256].", url="file:///l.md")
 TRAVEL = Passage("travel.pdf", "page 2", "Go by train.", url="file:///t.pdf#page=2")
 
 

@@ -26,9 +26,7 @@ def test_hidden_and_git_ignored_files_are_not_read(folder):
 
 def test_the_enclosing_repository_is_obeyed_unless_it_ignores_the_folder_itself(folder):
     rules = {".git/info/exclude": "mine.md", ".gitignore": "secret.md\ndata/"}
-    root = folder(
-        dict.fromkeys(["docs/a.md", "docs/secret.md", "docs/mine.md", "data/b.md"], "otter") | rules
-    )
+    root = folder(dict.fromkeys(["docs/a.md", "docs/secret.md", "docs/mine.md", "data/b.md"], "otter") | rules)
     assert paths(Documents(root / "docs")) == ["a.md"]
     assert paths(Documents(root / "data")) == ["b.md"]
 
@@ -123,8 +121,7 @@ def test_two_first_runs_at_once_on_a_large_folder_from_an_unguarded_script(folde
     root = folder({f"{number}.txt": f"otter\n\n{filler}" for number in range(300)})
     script = tmp_path / "script.py"
     script.write_text(
-        "from teamgraph.documents import Documents\n"
-        f"print(len(Documents({str(root)!r}).search('otter', 999)))"
+        f"from teamgraph.documents import Documents\nprint(len(Documents({str(root)!r}).search('otter', 999)))"
     )
     runs = [subprocess.Popen([sys.executable, script], stdout=subprocess.PIPE, text=True) for _ in range(2)]
     assert [run.communicate()[0] for run in runs] == ["300\n", "300\n"]

@@ -140,9 +140,7 @@ def test_docx_keeps_headings_lists_and_tables(read):
 
 
 @pytest.mark.parametrize("separator", [",", ";", "\t", "|"])
-@pytest.mark.parametrize(
-    "above", ["", "\n\n", "Rates, as of May\n\n", "sep={0}\n", "Rates{0}{0}{0}\n{0}{0}{0}\n"]
-)
+@pytest.mark.parametrize("above", ["", "\n\n", "Rates, as of May\n\n", "sep={0}\n", "Rates{0}{0}{0}\n{0}{0}{0}\n"])
 def test_every_csv_row_is_found_under_its_column_names(read, separator, above):
     rows = [f'town{n}{{0}}"1,5"{{0}}"Quiet. Small,\nold"{{0}}yes' for n in range(100)]
     text = (above + "\n\n".join(["City{0}Rate{0}Note{0}Open", *rows])).format(separator)

@@ -123,9 +123,7 @@ class Citations:
         else:
             suspect = not subscript and bool(_HOME_MADE.fullmatch(inside))
         # "[1, 2, 3]" or "[sha256]" may be quoted from a document. A lone number would pass for ours.
-        return suspect and (
-            inside.isdigit() or not any(group in passage.text for passage in self._passages.values())
-        )
+        return suspect and (inside.isdigit() or not any(group in passage.text for passage in self._passages.values()))
 
     def _cut_off(self, inside: str) -> bool:
         """Whether the report ends in the middle of a marker, as when the model runs out of tokens."""
@@ -140,9 +138,7 @@ class Citations:
         start, end = spans[0][0], spans[-1][1]
         place = passage.path, passage.location_of(start, end), passage.text[start:end]
         source = self._sources.setdefault(place, Source(len(self._sources) + 1, *place, passage.url))
-        laid_out = any(
-            kind != "item" and first < end and start < last for kind, first, last in passage.blocks
-        )
+        laid_out = any(kind != "item" and first < end and start < last for kind, first, last in passage.blocks)
         if laid_out and "\n" in source.quote:
             self._preformatted.add(source.n)
         return source.n

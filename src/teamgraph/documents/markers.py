@@ -29,8 +29,7 @@ class Reference(NamedTuple):
 def cited_text(passages: Iterable[Passage]) -> str:
     """The passages as a model should read them, each under its marker."""
     return "\n\n".join(
-        f"{passage.marker()} {' > '.join((passage.path, *passage.heading))}\n{passage.text}"
-        for passage in passages
+        f"{passage.marker()} {' > '.join((passage.path, *passage.heading))}\n{passage.text}" for passage in passages
     )
 
 

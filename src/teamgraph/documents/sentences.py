@@ -20,9 +20,7 @@ _PIECE = re.compile(
     """,
     re.MULTILINE | re.VERBOSE,
 )
-_END = re.compile(
-    r"""[。！？]++[”’」』）》]*+|(?<![.!?])[.!?]++["'”’)\]*_]*+(?=\s++[^\sa-z]|[\u4e00-\u9fff])"""
-)
+_END = re.compile(r"""[。！？]++[”’」』）》]*+|(?<![.!?])[.!?]++["'”’)\]*_]*+(?=\s++[^\sa-z]|[\u4e00-\u9fff])""")
 _ABBREVIATION = re.compile(
     r"(?:\b(?:[A-Z]|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|Nos?|Fig|Vol|Rev|Gen|vs?|cf|ca?|pp?|approx|al|e\.g|i\.e)"
     r"|\b(?:Jan|Feb|Aug|Sept?|Oct|Nov|Dec)|\s\.?)\Z"

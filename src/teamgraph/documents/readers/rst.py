@@ -35,8 +35,7 @@ def _headings(lines: list[str]) -> Iterator[tuple[int, Heading]]:
     # The parser is slow, so it is shown only what could be a title: the lines at and above a rule.
     ruled = [bool(_ADORNMENT.fullmatch(line)) for line in [*lines, ""]]
     skeleton = [
-        " ".join(line.splitlines()) if ruled[number] or ruled[number + 1] else ""
-        for number, line in enumerate(lines)
+        " ".join(line.splitlines()) if ruled[number] or ruled[number + 1] else "" for number, line in enumerate(lines)
     ]
     document = new_document("", settings)
     Parser().parse("\n".join(skeleton), document)
