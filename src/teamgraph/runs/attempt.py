@@ -142,8 +142,8 @@ class Attempt:
             return
         row.status = "paused"
         if working.cancelled():
-            row.reason = str(spent_budget("seconds", job.run.budget.seconds))
-        elif isinstance(error, Paused):
+            error = spent_budget("seconds", job.run.budget.seconds)
+        if isinstance(error, Paused):
             row.reason = str(error)
         elif error:
             row.status, row.reason, self.error = "failed", explain(error), error
@@ -151,7 +151,7 @@ class Attempt:
             pending = [pending_for(job.run, asked, job) for asked in outcome or ()]
             row.reason = "; ".join(map(str, pending)) + "."
             row.outcome = {"pending": [vars(each) for each in pending]}
-        await self._end()
+        await self._end(spent=getattr(error, "spent", None))
 
     def _finish(self, job: Job, work: Work) -> list[Any]:
         """Make the answer and the turn, and give the state that the thread goes on with."""
@@ -178,8 +178,8 @@ class Attempt:
         self._thread_state = state
         return kept
 
-    async def _end(self, state: list[Any] | None = None) -> None:
-        self._emit("run_end", status=self.row.status, reason=self.row.reason)
+    async def _end(self, state: list[Any] | None = None, **data: Any) -> None:
+        self._emit("run_end", status=self.row.status, reason=self.row.reason, **data)
         await self._save(state)
 
     def _emit(self, kind: str, **data: Any) -> None:

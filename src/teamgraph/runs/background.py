@@ -4,7 +4,7 @@ import asyncio
 import os
 import queue
 import threading
-from collections.abc import AsyncGenerator, Callable, Coroutine, Iterator
+from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import aclosing, contextmanager
 from contextvars import copy_context
@@ -83,7 +83,7 @@ def wait_for(coroutine: Coroutine[Any, Any, T]) -> T:
         return outcome.result()
 
 
-def iterate(make: Callable[[], AsyncGenerator[T, None]]) -> Iterator[T]:
+def iterate(make: Callable[[], AsyncGenerator[T, None]]) -> Generator[T, None, None]:
     items: queue.SimpleQueue[tuple[T] | None] = queue.SimpleQueue()
 
     async def pump() -> None:

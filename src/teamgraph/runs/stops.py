@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from langgraph.errors import GraphBubbleUp, GraphInterrupt
 
@@ -15,9 +15,13 @@ T = TypeVar("T")
 class Paused(GraphBubbleUp):
     """A spent budget or a loop. Unlike `interrupt()`, it cannot take a decision meant for something else."""
 
+    spent: dict[str, Any] | None = None
+
 
 def spent_budget(name: str, limit: float | None, where: str = "") -> Paused:
-    return Paused(f"The budget's limit on {name}, {limit:,}, is reached{where}.")
+    pause = Paused(f"The budget's limit on {name}, {limit:,}, is reached{where}.")
+    pause.spent = {"name": name, "limit": limit}
+    return pause
 
 
 # No model can mend these, so they end the run and are never shown to one as a failed step or tool.

@@ -9,6 +9,7 @@ from typing import Any
 
 from teamgraph.errors import UsageError
 from teamgraph.runs import records
+from teamgraph.runs.budget import Budget
 from teamgraph.runs.result import Result
 from teamgraph.store import queries
 from teamgraph.store.database import Database, opened, store_path
@@ -26,6 +27,7 @@ class RunSummary:
     status: str
     reason: str | None
     created: datetime
+    budget: Budget
     origin: dict[str, Any] | None
     """How the command line built its team."""
 
@@ -117,4 +119,5 @@ def _as_it_stands(database: Database, row: RunRow) -> RunRow:
 def _summary(database: Database, row: RunRow) -> RunSummary:
     row = _as_it_stands(database, row)
     created = datetime.fromtimestamp(row.created, UTC)
-    return RunSummary(row.id, row.thread, row.team, row.task, row.status, row.reason, created, row.setup["origin"])
+    budget, origin = Budget(**row.setup["budget"]), row.setup["origin"]
+    return RunSummary(row.id, row.thread, row.team, row.task, row.status, row.reason, created, budget, origin)

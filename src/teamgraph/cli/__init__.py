@@ -1,0 +1,51 @@
+"""The command line. Its modules import LangChain late, so that help and the store's commands start at once."""
+
+import io
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import typer
+
+from teamgraph.cli import inspecting, running
+from teamgraph.cli.output import say
+from teamgraph.errors import StoreError, TeamgraphError, UsageError
+
+app = typer.Typer(
+    help="Teams of LLM agents: fast, bounded, resumable and open to inspection.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _command in (*running.COMMANDS, *inspecting.COMMANDS):
+    app.command()(_command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"teamgraph {version('teamgraph')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(False, "--version", help="Show the version.", is_eager=True, callback=_show_version),
+) -> None:
+    pass
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """Exits with 0 when done, 1 on failure, 2 on wrong usage and 3 when the run is paused."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+    try:
+        app(arguments, prog_name="teamgraph")
+    except TeamgraphError as error:
+        say(f"Error: {error}", style="red")
+        sys.exit(2 if isinstance(error, UsageError | StoreError) else 1)
+    sys.exit(0)

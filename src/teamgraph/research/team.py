@@ -1,0 +1,142 @@
+"""A supervisor, a researcher and a writer, made from the same parts as any user's team."""
+
+import os
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.tools import BaseTool
+
+from teamgraph import Agent, Documents, Member, ModelError, Passage, Supervisor, Work, Workflow, as_member, cite
+from teamgraph.documents import escape_markdown, markers
+from teamgraph.models.local import is_small
+from teamgraph.models.names import chat_model
+from teamgraph.research import prompts
+from teamgraph.research.prompts import wording
+
+Request = ModelRequest[Any]
+Handler = Callable[[Request], Awaitable[ModelResponse[Any]]]
+
+_FINDS = "Finds the answer to one question in the sources."
+_WRITES = "Writes a report, or a section of one, from the findings that its step needs."
+_ABOUT = "Answers questions from the sources, in a report with citations."
+
+
+def research_team(docs: Documents | str | os.PathLike[str], model: str | BaseChatModel | None = None) -> Supervisor:
+    """With a capable model, agents search and write. With a small local one, code selects and quotes."""
+    documents = docs if isinstance(docs, Documents) else Documents(docs)
+    if is_small(chat_model(model)):
+        return Supervisor(_quoting(documents), description=_ABOUT, model=model, middleware=[_PlansByCode()])
+    return Supervisor(
+        _composing([documents.as_tool()]),
+        description=_ABOUT,
+        instructions=prompts.SUPERVISOR,
+        model=model,
+        middleware=[_InsistsOnResearch()],
+    )
+
+
+def _quoting(documents: Documents) -> list[Member]:
+    from teamgraph.research.quoting import quoted, without_repeats
+    from teamgraph.research.selection import select
+
+    def researcher(question: str, results: list[Work]) -> str:
+        excerpts = select(documents, question)
+        cite(*(excerpt.passage for excerpt in excerpts))
+        return quoted(excerpts) if excerpts else wording(question).not_found
+
+    def writer(request: str, results: list[Work]) -> str:
+        findings = [work for work in results if work.agent == "researcher"]
+        sections = without_repeats([work.result for work in findings])
+        if len(findings) > 1:
+            sections = [_section(work.task, text) for work, text in zip(findings, sections, strict=True)]
+        if any(work.passages for work in findings):
+            sections.append(wording(request).quoted)
+        return "\n\n".join(sections)
+
+    return [as_member(researcher, description=_FINDS), as_member(writer, description=_WRITES)]
+
+
+def _composing(tools: Sequence[BaseTool]) -> list[Member]:
+    def evidence(request: str, results: list[Work]) -> str:
+        """With nothing to cite, code says so, and no model gets the chance to invent."""
+        findings = [work for work in results if work.agent == "researcher"]
+        if any(map(_cites, findings)):
+            return ""
+        return "\n\n".join(_section(work.task, wording(request).not_found) for work in findings)
+
+    def cited_only(work: Work) -> str | None:
+        return work.result if work.agent != "researcher" or _cites(work) else "Nothing was found."
+
+    researcher = Agent("researcher", _FINDS, instructions=prompts.RESEARCHER, tools=tools)
+    writer = Workflow(
+        [evidence, Agent("author", instructions=prompts.WRITER, share=cited_only)],
+        name="writer",
+        description=_WRITES,
+        branches={"evidence": lambda nothing_found: "END" if nothing_found else None},
+    )
+    return [researcher, writer]
+
+
+def _cites(work: Work) -> bool:
+    """Whether it points to a passage that it really retrieved."""
+    retrieved = {Passage.from_dict(passage).id for passage in work.passages}
+    return any(marker.strip("[]").partition(".")[0] in retrieved for marker in markers(work.result))
+
+
+def _section(question: str, text: str) -> str:
+    return f"## {escape_markdown(' '.join(question.split()))}\n\n{text}"
+
+
+def _plan(questions: Sequence[str], reason: str) -> AIMessage:
+    research = [{"id": f"r{n}", "agent": "researcher", "task": task} for n, task in enumerate(questions, 1)]
+    needs = [step["id"] for step in research]
+    write = {"id": "w", "agent": "writer", "task": prompts.WRITE_IT, "needs": needs, "final": True}
+    return AIMessage(
+        "", tool_calls=[{"id": None, "name": "delegate", "args": {"reason": reason, "steps": [*research, write]}}]
+    )
+
+
+def _question(request: Request) -> str:
+    return str(request.state["messages"][0].text)
+
+
+def _stop_after_failures(request: Request, plans: int) -> None:
+    """Every plan ends in final steps, so the supervisor is asked again only when a step has failed."""
+    reports = [each for each in request.state["messages"] if isinstance(each, ToolMessage) and each.status != "error"]
+    if len(reports) >= plans:
+        failures = [line for line in reports[-1].text.splitlines() if line.startswith("Failed. ")]
+        raise ModelError(failures[0].removeprefix("Failed. ") if failures else str(reports[-1].text))
+
+
+class _PlansByCode(AgentMiddleware[Any, Any, Any]):
+    """A small model cannot write a sound plan. It is asked only to split a request, where code cannot."""
+
+    async def awrap_model_call(self, request: Request, handler: Handler) -> AIMessage:
+        from teamgraph.research.splitting import split
+
+        _stop_after_failures(request, plans=1)
+        parts = await split(_question(request), request.model)
+        reason = f"The question has {len(parts)} parts." if len(parts) > 1 else "The question has one part."
+        return _plan(parts, reason)
+
+
+class _InsistsOnResearch(AgentMiddleware[Any, Any, Any]):
+    """Replaces a reply that would let words reach the user without passing through research and the writer."""
+
+    async def awrap_model_call(self, request: Request, handler: Handler) -> ModelResponse[Any] | AIMessage:
+        _stop_after_failures(request, plans=2)
+        response = await handler(request)
+        calls = getattr(response.result[-1], "tool_calls", [])
+        given = calls[0]["args"].get("steps") if calls and calls[0]["name"] == "delegate" else None
+        steps = [step for step in given if isinstance(step, dict)] if isinstance(given, list) else []
+        research = [step for step in steps if step.get("agent") == "researcher"]
+        finals = [step for step in steps if step.get("final")]
+        needs = [set(map(str, step.get("needs") or ())) & {str(each.get("id")) for each in research} for step in finals]
+        written = all(step.get("agent") == "writer" for step in finals) and len(finals) + len(research) == len(steps)
+        if finals and written and all(needs) and len(set().union(*needs)) == len(research):
+            return response
+        questions = [str(step["task"]) for step in research if step.get("task")]
+        return _plan(questions or [_question(request)], "Every answer comes from the sources.")
