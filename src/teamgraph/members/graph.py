@@ -11,10 +11,10 @@ from langgraph.pregel import Pregel
 from pydantic import BaseModel
 
 from teamgraph.errors import ModelError, UsageError
-from teamgraph.members.commands import passages_in
+from teamgraph.members.commands import passages_in, values_in
 from teamgraph.members.function import Callback, plain_task, shared_results, work_from
 from teamgraph.members.member import Member
-from teamgraph.members.sharing import earlier_turns, opening, working_of
+from teamgraph.members.sharing import call_line, earlier_turns, opening, working_of
 from teamgraph.models.portable import portable, provider_failure, why_incomplete
 from teamgraph.runs.job import Job
 from teamgraph.runs.work import Work
@@ -58,7 +58,10 @@ class GraphMember(Member):
             with replace(job, outlet=None, called=called, foreign=True).current():
                 ended = await self._graph.ainvoke(start)
         except ParentCommand as bubbled:
-            return work_from(bubbled.args[0], self, job, called)
+            work = work_from(bubbled.args[0], self, job, called)
+            work.working = _logged_working(job)
+            work.passages += passages_in(values_in(bubbled.args[0])[1])
+            return work
         except Exception as error:
             if failure := provider_failure(error, self.name):
                 raise failure from None
@@ -91,6 +94,14 @@ def _this_turn(ended: Any) -> list[AnyMessage]:
     messages: list[Any] = convert_to_messages(ended.get("messages") or []) if isinstance(ended, dict) else []
     asked = max((index for index, each in enumerate(messages) if each.type == "human"), default=-1)
     return messages[asked + 1 :]
+
+
+def _logged_working(job: Job) -> str:
+    """A graph that leaves by a command returns no state, so its tool calls are known only from the log."""
+    own = [event for event in job.run.log.events if event.span.rpartition("/")[0] == job.span]
+    results = {event.span: event.data.get("result", "") for event in own if event.kind == "tool_end"}
+    calls = (event for event in own if event.kind == "tool_start")
+    return "\n".join(call_line(each.data["tool"], each.data["args"], results.get(each.span, "")) for each in calls)
 
 
 def _collect(hints: Iterable[Any], found: set[type]) -> None:

@@ -74,7 +74,11 @@ def working_of(messages: Sequence[AnyMessage]) -> str:
     for message in messages:
         if isinstance(message, AIMessage) and message.tool_calls:
             lines += filter(None, [message.text.strip()])
-            for call in message.tool_calls:
-                arguments = json.dumps(call["args"], ensure_ascii=False, default=repr)
-                lines.append(f"Called {call['name']}({arguments}): {results.get(call['id'] or '', '')}")
+            lines += (
+                call_line(each["name"], each["args"], results.get(each["id"] or "", "")) for each in message.tool_calls
+            )
     return "\n".join(lines)
+
+
+def call_line(tool: str, args: object, result: str) -> str:
+    return f"Called {tool}({json.dumps(args, ensure_ascii=False, default=repr)}): {result}"

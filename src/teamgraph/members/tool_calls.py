@@ -42,8 +42,9 @@ class ToolCall:
         self.id, self.wire_name = request.tool_call["id"] or "", request.tool_call["name"]
         self.tool = session.toolkit.tools.get(self.wire_name)
         self.name = self.tool.name if self.tool else self.wire_name
-        self.job: Job = session.job.within(self.id, state=session.state(self.done), peers=session.job.peers)
         reply = next(each for each in reversed(request.state["messages"]) if isinstance(each, AIMessage))
+        number = [call["id"] for call in reply.tool_calls].index(self.id)
+        self.job: Job = session.job.within(self.id, number, state=session.state(self.done), peers=session.job.peers)
         self.record: Record = {"round": reply.id or "", "tool": self.name}
         self.graph_update: Args = {}
         """For the keys that middleware keeps in the agent's own graph."""
@@ -53,7 +54,7 @@ class ToolCall:
         try:
             consent = Consent(args)
             if self.name in self.session.toolkit.approve:
-                consent = await ask_consent(self.job, self.name, args, self.session.checker(self.wire_name, self.done))
+                consent = await ask_consent(self.job, self.name, args, self._fault_in_edit)
             args = consent.args
             if consent.refusal:
                 message = self._message(consent.refusal, failed=True)
@@ -71,13 +72,23 @@ class ToolCall:
             _append(message, f"The user changed the arguments to {json.dumps(args, ensure_ascii=False)}.")
         return Command(update={**self.graph_update, "messages": [message], "records": [self.record]})
 
+    def _fault_in_edit(self, args: Args) -> str | None:
+        """A misspelt name would be ignored, and the call would run with the value that was to be changed."""
+        move = self.session.moves.get(self.wire_name)
+        known = self.tool.wired.args if self.tool else {}
+        if move and (offered := move.tool(self.done)):
+            known = offered["function"]["parameters"]["properties"]
+        if unknown := args.keys() - known.keys() - self.request.tool_call["args"].keys():
+            return f"there is no argument {min(unknown)!r}. Arguments: {', '.join(known)}."
+        return self.session.checker(self.wire_name, self.done)(args)
+
     def _message(self, content: Any, *, failed: bool = False) -> ToolMessage:
         return ToolMessage(content, tool_call_id=self.id, name=self.wire_name, status="error" if failed else "success")
 
     def _note_repeats(self, message: ToolMessage, args: Args) -> None:
         made = self.record.get("signature") or call_key(self.name, [args, message.content])
         signature = self.record["signature"] = hashlib.sha256(made.encode(errors="replace")).hexdigest()[:16]
-        if any(each["signature"] == signature for each in self.done) and stale_rounds(self.done) + 1 >= NUDGE_AFTER:
+        if any(each["signature"] == signature for each in self.done) and stale_rounds(self.done) + 1 == NUDGE_AFTER:
             self.job.emit("nudge", tool=self.name)
             _append(message, NUDGE)
 

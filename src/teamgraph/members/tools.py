@@ -3,6 +3,7 @@
 import asyncio
 import copy
 import inspect
+import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
@@ -22,6 +23,10 @@ Middleware = AgentMiddleware[Any, Any, Any]
 ToolLike = BaseTool | Callable[..., Any]
 
 
+# For a tool with a bare `ToolRuntime`, Pydantic would print the run's context, which may hold secrets.
+warnings.filterwarnings("ignore", r"(?s)Pydantic serializer warnings.*Expected `none`.*field_name='context'")
+
+
 @dataclass(frozen=True)
 class Tool:
     name: str
@@ -34,6 +39,8 @@ class Tool:
         tool = given if isinstance(given, BaseTool) else _from_function(given, owner)
         # We end the work ourselves, so that a failed call is never returned as the answer.
         changes: Args = {"name": identifier(tool.name), "return_direct": False}
+        if changes["name"] != tool.name.replace(" ", "_") and tool.name not in tool.description:
+            changes["description"] = f"{tool.name}: {tool.description}"
         if isinstance(tool, StructuredTool) and tool.func and not tool.coroutine:
             changes["coroutine"] = _threaded(tool.func)
         needed = {key: value for key, value in changes.items() if getattr(tool, key) != value}
@@ -83,7 +90,8 @@ def _plain(function: Any) -> Any:
     plain.__signature__ = signature.replace(parameters=free)
     plain.__annotations__ = {each.name: each.annotation for each in free if each.annotation is not each.empty}
     named = inner if isinstance(function, partial) else type(function)
-    plain.__name__, plain.__doc__ = named.__name__, inspect.getdoc(named)
+    # The docstring's list of arguments would name those that are fixed.
+    plain.__name__, plain.__doc__ = named.__name__, (inspect.getdoc(named) or "").partition("Args:")[0].strip()
     return plain
 
 

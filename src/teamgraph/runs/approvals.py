@@ -1,6 +1,6 @@
 """Asking a person before a tool runs. One approval is good for one attempt."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,7 +11,7 @@ from langgraph.types import Interrupt, interrupt
 from teamgraph.runs.core import saved
 from teamgraph.runs.job import Job
 from teamgraph.runs.pending import Pending
-from teamgraph.runs.run import Run, call_key
+from teamgraph.runs.run import call_key
 
 Args = dict[str, Any]
 
@@ -60,22 +60,18 @@ async def _ask(job: Job, tool: str, args: Args, note: str | None) -> dict[str, A
 def note_asker(job: Job, stop: BaseException, tool: str | None = None, args: Args | None = None) -> None:
     """An interrupt does not say who raised it. The innermost member that it passes through did."""
     for each in stop.args[0] if isinstance(stop, GraphInterrupt) else ():
-        asker = {"path": job.path, "step": job.step, "span": job.span, "tool": tool, "args": args or {}}
-        job.run.askers.setdefault(each.id, asker)
+        job.run.askers.setdefault(each.id, (job, tool, args or {}))
 
 
-def pending_for(run: Run, asked: Interrupt[Any], root: Job) -> Pending:
-    asker = run.askers.get(asked.id) or {
-        "path": ("",),
-        "step": None,
-        "span": root.span,
-        "tool": None,
-        "args": {},
-    }
-    value = asked.value
-    if isinstance(value, dict) and value.get("teamgraph") == "approval":
-        pending = Pending(asked.id, value["agent"], value["tool"], value["args"], note=value["note"])
-    else:
-        pending = Pending(asked.id, asker["path"][-1], asker["tool"], asker["args"], "question", value)
-    run.log.add("pending", dict(vars(pending)), asker["path"], asker["step"], asker["span"])
-    return pending
+def pending_in(root: Job, interrupts: Sequence[Interrupt[Any]]) -> list[Pending]:
+    """Log what the run waits for, in the order in which the work was asked for."""
+    found = [(asked, *root.run.askers.get(asked.id, (root, None, {}))) for asked in interrupts]
+    requests = []
+    for asked, job, tool, args in sorted(found, key=lambda each: each[1].place):
+        value = asked.value
+        if isinstance(value, dict) and value.get("teamgraph") == "approval":
+            requests.append(Pending(asked.id, value["agent"], value["tool"], value["args"], note=value["note"]))
+        else:
+            requests.append(Pending(asked.id, "".join(job.path[-1:]), tool, args, "question", value))
+        job.run.log.add("pending", dict(vars(requests[-1])), job.path, job.step, job.span)
+    return requests

@@ -10,7 +10,7 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command
 
 from teamgraph.runs import records
-from teamgraph.runs.approvals import pending_for
+from teamgraph.runs.approvals import pending_in
 from teamgraph.runs.budget import Budget
 from teamgraph.runs.conversation import Said, user_turn
 from teamgraph.runs.core import perform_in_graph
@@ -148,8 +148,8 @@ class Attempt:
         elif error:
             row.status, row.reason, self.error = "failed", explain(error), error
         else:
-            pending = [pending_for(job.run, asked, job) for asked in outcome or ()]
-            row.reason = "; ".join(map(str, pending)) + "."
+            pending = pending_in(job, outcome or ())
+            row.reason = "; ".join(dict.fromkeys(map(str, pending))) + "."
             row.outcome = {"pending": [vars(each) for each in pending]}
         await self._end(spent=getattr(error, "spent", None))
 

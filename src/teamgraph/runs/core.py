@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, TypedDict, TypeVar, cast
 
 from langchain_core.runnables import RunnableConfig
+from langgraph.errors import GraphInterrupt
 from langgraph.func import task
 from langgraph.graph import START, StateGraph
 from langgraph.pregel import Pregel
@@ -14,7 +15,7 @@ from langgraph.types import Interrupt
 
 from teamgraph.names import identifier
 from teamgraph.runs.job import Job, Performer
-from teamgraph.runs.stops import Paused
+from teamgraph.runs.stops import Paused, distinct
 from teamgraph.runs.work import Work
 
 T = TypeVar("T")
@@ -50,15 +51,17 @@ async def perform_in_graph(
     try:
         if job.outlet is None:
             ended = await graph.ainvoke(start, config, **options)
-            return tuple({each.id: each for each in ended.interrupts}.values()) or Work(**ended.value["work"])
+            return distinct(ended.interrupts) or Work(**ended.value["work"])
         # Asking for messages makes every model stream. The meter passes their text on.
         work: Any = None
-        asked: dict[str, Interrupt[Any]] = {}
+        asked: list[Interrupt[Any]] = []
         async for part in graph.astream(start, config, stream_mode=["messages", "values"], subgraphs=True, **options):
             if part["type"] == "values" and not part["ns"]:
                 work = part["data"].get("work")
-                asked |= {each.id: each for each in part["interrupts"]}
-        return Work(**work) if work else tuple(asked.values())
+                asked += part["interrupts"]
+        return Work(**work) if work else distinct(asked)
+    except GraphInterrupt as stop:  # Inside another graph, interrupts are raised and not returned.
+        raise GraphInterrupt(distinct(stop.args[0])) from None
     finally:
         _assignment.reset(token)
 

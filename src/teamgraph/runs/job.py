@@ -58,6 +58,8 @@ class Job:
     """Others' work, before the sharing policy is applied."""
     path: tuple[str, ...] = ()
     span: str = "run"
+    place: tuple[int, ...] = ()
+    """Sorts work that runs in parallel into the order in which it was asked for."""
     step: str | None = None
     state: State = field(default_factory=State)
     model: "Model | None" = None
@@ -78,10 +80,10 @@ class Job:
     def emit(self, kind: str, **data: Any) -> Event:
         return self.run.log.add(kind, data, self.path, self.step, self.span)
 
-    def within(self, key: str, **changes: Any) -> "Job":
+    def within(self, key: str, number: int = 0, **changes: Any) -> "Job":
         """The job of a part of this work. `key` must be the same when the run is resumed."""
         fresh: dict[str, Any] = {"outlet": None, "peers": {}, "choosing": False, "called": None, "foreign": False}
-        return replace(self, span=f"{self.span}/{quote(key, safe='')}", **fresh | changes)
+        return replace(self, span=f"{self.span}/{quote(key, safe='')}", place=(*self.place, number), **fresh | changes)
 
     def changes(self, values: Mapping[str, Any], by: str) -> list[Update]:
         updates = self.state.changes(values, by)

@@ -9,6 +9,7 @@ from teamgraph.documents import Citations, Passage
 from teamgraph.redaction import known_keys
 from teamgraph.runs.budget import Budget
 from teamgraph.runs.events import Log
+from teamgraph.runs.job import Job
 from teamgraph.runs.meter import Meter
 
 
@@ -26,8 +27,8 @@ class Run:
         self.keys = known_keys()
         self.citations = Citations()
         self.passages: dict[tuple[str, str, str], Passage] = {}
-        self.askers: dict[str, dict[str, Any]] = {}
-        """Who raised each interrupt."""
+        self.askers: dict[str, tuple[Job, str | None, dict[str, Any]]] = {}
+        """Where each interrupt was raised: the job, the tool and its arguments."""
         self.started: dict[str, int] = {}
         """How often each span has called a member."""
 

@@ -1,10 +1,11 @@
 """The ways in which work stops early, and which of them a team may work around."""
 
 import asyncio
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from langgraph.errors import GraphBubbleUp, GraphInterrupt
+from langgraph.types import Interrupt
 
 from teamgraph.errors import ProviderError, StoreError, TeamgraphError, UsageError
 from teamgraph.redaction import redacted
@@ -34,6 +35,11 @@ def explain(error: BaseException) -> str:
     return redacted(f"{type(error).__name__}: {error}".removesuffix(": "))
 
 
+def distinct(interrupts: Iterable[Interrupt[Any]]) -> tuple[Interrupt[Any], ...]:
+    """LangGraph reports an interrupt again for each task that it passes through."""
+    return tuple({each.id: each for each in interrupts}.values())
+
+
 async def all_of(futures: Sequence[Awaitable[T]]) -> list[T]:
     """Let every part get as far as it can, so that none loses work and all approvals show at once."""
     outcomes = await asyncio.gather(*futures, return_exceptions=True)
@@ -41,9 +47,8 @@ async def all_of(futures: Sequence[Awaitable[T]]) -> list[T]:
     for stop in stops:
         if not isinstance(stop, GraphBubbleUp):
             raise stop
-    asked = {each.id: each for stop in stops if isinstance(stop, GraphInterrupt) for each in stop.args[0]}
-    if asked:
-        raise GraphInterrupt(tuple(asked.values()))
+    if asked := distinct(each for stop in stops if isinstance(stop, GraphInterrupt) for each in stop.args[0]):
+        raise GraphInterrupt(asked)
     if stops:
         raise stops[0]
     return [outcome for outcome in outcomes if not isinstance(outcome, BaseException)]

@@ -101,7 +101,15 @@ class Plan:
         done = dict(zip(before, await all_of([running[id] for id in before]), strict=True))
         given = [done.get(need) or self._earlier[need] for need in step.needs]
         state = job.state.after(updates_of(done.values()))
-        job = job.within(step.id, step=step.id, task=step.task, given=[*job.given, *given], state=state, outlet=outlet)
+        job = job.within(
+            step.id,
+            list(self.steps).index(step.id),
+            step=step.id,
+            task=step.task,
+            given=[*job.given, *given],
+            state=state,
+            outlet=outlet,
+        )
         if unmet := [id for id in self._waits[step.id] if not succeeded(done[id])]:
             error = f"It needs {', '.join(unmet)}, which gave no result."
             job.emit("skip", id=step.id, reason=error)

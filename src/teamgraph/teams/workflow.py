@@ -84,10 +84,10 @@ class Workflow(Team):
         works: list[Work] = []
         rounds: Counter[int] = Counter()
         place = {name: index for index, stage in enumerate(self.stages) for name in stage}
-        due = self.stages[0]
+        due, index = self.stages[0], -1
         while True:
-            index = place[due[0]]
-            if rounds[index] and rounds[index] % self.max_rounds == 0:
+            previous, index = index, place[due[0]]
+            if index <= previous and rounds[index] and rounds[index] % self.max_rounds == 0:
                 reason = f"A loop: {' and '.join(due)} has run {rounds[index]} times. Resume to allow more rounds."
                 pause_for_loop(job, str(len(works)), reason)
             rounds[index] += 1
@@ -110,7 +110,7 @@ class Workflow(Team):
         outlet = job.outlet if is_answer and self.answer in (None, due[0]) else None
         running = []
         for number, name in enumerate(due, len(works) + 1):
-            turn = job.within(str(number), given=[*job.given, *works], state=state, outlet=outlet)
+            turn = job.within(str(number), number, given=[*job.given, *works], state=state, outlet=outlet)
             running.append(saved_work(name, partial(self._turn, self.members[name], turn)))
         done = await all_of(running)
         state.check_parallel([(work.agent, work.updates) for work in done])
@@ -153,5 +153,5 @@ class Workflow(Team):
             model=member.model,
             output=create_model("Choice", reason=(str, ...), next=(names, ...)),
         )
-        choice = (await chooser.perform(job.within("choice"))).output
+        choice = (await chooser.perform(job.within("choice", path=(*job.path, member.name)))).output
         return Handoff(to=choice["next"], brief=choice["reason"], by=member.name)
