@@ -11,7 +11,7 @@ from langchain_core.tools import BaseTool
 
 from teamgraph.errors import ModelError
 from teamgraph.members.condense import condensed, size, tokens_in
-from teamgraph.members.moves import Answer, Record
+from teamgraph.members.moves import Record
 from teamgraph.members.replies import judge
 from teamgraph.members.session import PAUSE_AFTER, Session, rounds, stale_rounds
 from teamgraph.models.names import chat_model, is_embedded
@@ -53,12 +53,13 @@ class ModelCalls:
 
         model = chat_model(job.model)
         moves = [tool for move in session.moves.values() if (tool := move.tool(done))]
+        must_call = any(move.rules_out_text for move in session.moves.values())
         request = request.override(
             model=model,
             system_message=SystemMessage(session.system),
             tools=[*request.tools, *moves],
             # Only a constrained model is forced: providers refuse a forced choice while thinking.
-            tool_choice="any" if Answer.name in session.moves and is_embedded(model) else None,
+            tool_choice="any" if must_call and is_embedded(model) else None,
         )
         history = [*(each for turn in session.earlier for each in turn), *request.messages]
         used_ids = {call["id"] for each in history if isinstance(each, AIMessage) for call in each.tool_calls}

@@ -42,6 +42,8 @@ class Move(ABC):
     name: str
     alone = False
     """Whether it must wait for the results of the reply's other calls."""
+    rules_out_text = False
+    """Whether a model whose choice can be constrained must make some call while this move is offered."""
 
     @abstractmethod
     def tool(self, done: Sequence[Record]) -> Args | None:
@@ -93,7 +95,7 @@ class Answer(Move):
     """Typed output as a tool, since that needs neither JSON-schema support nor a forced tool choice."""
 
     name = "answer"
-    alone = True
+    alone = rules_out_text = True
 
     def __init__(self, output: type[BaseModel]) -> None:
         self.output = output
