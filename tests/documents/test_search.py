@@ -74,13 +74,11 @@ def test_rarity_ranks_absent_over_rare_over_common(handbook):
     assert rarity["zeppelin"] > rarity["minibar"] > rarity["the"] > 0
 
 
-def test_around_gives_the_neighbours_within_the_file(handbook):
-    def neighbours(query):
-        return [passage.heading[-1] for passage in handbook.around(handbook.search(query)[0])]
-
-    assert neighbours("sick") == ["Annual leave", "Parental leave"]
-    assert neighbours("adoption") == ["Sick leave"]
-    assert handbook.around(Passage("leave.md", "line 1", "Not in there.")) == []
+def test_passages_come_in_reading_order(handbook):
+    headings = [passage.heading[-1] for passage in handbook.passages("leave.md")]
+    assert headings[-3:] == ["Annual leave", "Sick leave", "Parental leave"]
+    assert [passage.path for passage in handbook.passages(limit=2)] == ["allowances.csv", "leave.md"]
+    assert handbook.passages("missing.md") == []
 
 
 async def test_tool_gives_the_model_marked_text_and_the_code_passages(handbook):

@@ -96,10 +96,12 @@ class Documents:
         with self._lock:
             return {term: self._index.rarity(term) for term in terms}
 
-    def around(self, passage: Passage) -> list[Passage]:
-        """The passages just before and just after this one in its file, where there are any."""
+    def passages(self, path: str | None = None, *, limit: int | None = None) -> list[Passage]:
+        """The passages of one file, or of all, in reading order."""
         with self._lock:
-            return self._index.around(passage)
+            if time.monotonic() >= self._next_check:
+                self.refresh()
+            return self._index.passages(path, limit)
 
     def as_tool(self, *, name: str = "search_documents", description: str | None = None) -> "BaseTool":
         """A LangChain tool. The model reads the passages; the artifact carries them to `Citations`."""

@@ -172,13 +172,11 @@ class Index:
             self._weights[term] = math.log(1 + (self.size() - holders + 0.5) / (holders + 0.5))
         return self._weights[term]
 
-    def around(self, passage: Passage) -> list[Passage]:
+    def passages(self, path: str | None, limit: int | None) -> list[Passage]:
+        where = "" if path is None else "WHERE path = :path"
         rows = self._database.execute(
-            f"""WITH this (number) AS (
-                    SELECT min(id) FROM passages WHERE path = :path AND location = :location AND text = :text
-                ) SELECT {_COLUMNS} FROM this, passages
-                WHERE id IN (number - 1, number + 1) AND path = :path ORDER BY id""",
-            {"path": passage.path, "location": passage.location, "text": passage.text},
+            f"SELECT {_COLUMNS} FROM passages {where} ORDER BY path, id LIMIT :n",
+            {"path": path, "n": -1 if limit is None else limit},
         )
         return [self._passage(row) for row in rows]
 

@@ -3,20 +3,30 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from teamgraph.documents import Passage
 
 _CODE = re.compile(r">>>|```|~~~")
 _ITEM = re.compile(r"[-*+•]\s+|\d{1,3}[.)]\s+|\d{1,3}、")
+# After an example, the sentence that led up to it may go on.
+_CARRIES_ON = re.compile(r"(?:and|or|but|is|are|the|then|which|where|to|with|will|would|can|instead) ")
+_EXAMPLE_ABOVE = re.compile(
+    r"\b(?:above|previous|preceding) (?:example|code|script|snippet)|\b(?:example|code|script|snippet) above\b"
+    r"|\bin this example\b(?!.*:$)|上例|上面的(?:例子|示例|代[码碼])",
+    re.I | re.S,
+)
+# A line such as "Note", or the term of a definition, belongs to what follows it.
+_CAPTION = re.compile(r"(?:\S+ ){0,4}\S{0,40}[\w)]", re.ASCII)
 _POINTS_BACK = re.compile(
-    r"^\W*(?:it(?! is (?:\w+ ){1,3}(?:to|that)\b)|its|they|their|he|his|she|her|this|that"
-    r"|these|those|such|both|and"
+    r"^\(|^\W*(?:it(?! is (?:\w+ ){1,3}(?:to|that)\b)|its|they|their|he|his|she|her|this|that"
+    r"|these|those|such|both|and|second|third|(?:finally|next)(?=,)|now|here|notice"
     r"|but|or|so|then|thus|hence|however|therefore|otherwise|instead|also|another|other|similarly|likewise"
     r"|alternatively|conversely|nevertheless|nonetheless|consequently|furthermore|moreover|additionally|again"
     r"|in (?:addition|contrast|other words|particular|(?:this|that|either|both) \w+)|as a result"
     r"|for (?:example|instance|this \w+)|on the other hand|if (?:so|not)|the same)\b"
-    r"|\bthe (?:former|latter|above|previous example|preceding example)\b|\b(?:as|example|code) above\b"
+    r"|\bthe (?:former|latter|above)\b|^as it\b"
     r"|^(?:[它他她其这這那该該此但而]|因此|所以|然而|不[过過]|另外|同[样樣]|例如|否[则則]|[随隨之][后後])|前者|[后後]者|上述",
     re.I,
 )
@@ -27,7 +37,7 @@ class Sentence(NamedTuple):
     """One of "prose", "code", "row" and "item"."""
     text: str
     start: int
-    opens_paragraph: bool
+    paragraph: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +47,12 @@ class Excerpt:
     """Counted from 0."""
     last: int
     """Inclusive."""
+    clip: tuple[int, int] | None = None
+    """The characters to show of a single sentence that is too long."""
+
+    @property
+    def positions(self) -> range:
+        return range(self.first, self.last + 1)
 
     @property
     def sentences(self) -> tuple[Sentence, ...]:
@@ -49,6 +65,12 @@ class Excerpt:
         return self.passage.text[first.start : last.start + len(last.text)]
 
     @property
+    def is_broken(self) -> bool:
+        """Whether it announces something that does not follow, or speaks of an example that it lacks."""
+        before_any_code = takewhile(lambda sentence: sentence.kind != "code", self.sentences)
+        return _announces(self.sentences[-1]) or any(_EXAMPLE_ABOVE.search(s.text) for s in before_any_code)
+
+    @property
     def marker(self) -> str:
         return self.passage.marker(self.first + 1, self.last + 1)
 
@@ -57,13 +79,13 @@ class Excerpt:
 def sentences_of(passage: Passage) -> tuple[Sentence, ...]:
     """The passage's sentences, of which a code block, a table row and a list item are one each."""
     found: list[Sentence] = []
-    position = 0
+    position = paragraph = 0
     for start, end in passage.sentences():
         text = passage.text[start:end]
         declared = (kind for kind, first, stop in passage.blocks if first <= start < stop)
         kind = next(declared, None) or _apparent_kind(text)
-        opens = not found or passage.text.count("\n", position, start) > 1
-        found.append(Sentence(kind, text, start, opens))
+        paragraph += passage.text.count("\n", position, start) > 1
+        found.append(Sentence(kind, text, start, paragraph))
         position = end
     return tuple(found)
 
@@ -79,7 +101,11 @@ def points_back(sentence: Sentence) -> bool:
     return sentence.kind == "prose" and bool(_POINTS_BACK.search(sentence.text))
 
 
-def points_forward(sentence: Sentence) -> bool:
+def _points_forward(sentence: Sentence) -> bool:
+    return _announces(sentence) or (sentence.kind == "prose" and bool(_CAPTION.fullmatch(sentence.text)))
+
+
+def _announces(sentence: Sentence) -> bool:
     return sentence.kind != "code" and sentence.text.rstrip("*_").endswith((":", "："))
 
 
@@ -87,6 +113,8 @@ def self_contained(passage: Passage, position: int) -> Excerpt:
     """The sentence with its antecedent or lead-in, and with the example or list that it announces."""
     sentences = sentences_of(passage)
     first = last = position
+    if _EXAMPLE_ABOVE.search(sentences[position].text):
+        first = max((n for n in range(position) if sentences[n].kind == "code"), default=position)
     while first and _needs_previous(sentences, first):
         first -= 1
     while last + 1 < len(sentences) and _needs_next(sentences, last):
@@ -99,12 +127,12 @@ def _needs_previous(sentences: tuple[Sentence, ...], position: int) -> bool:
     if sentence.kind == "row":
         return False
     if sentence.kind == "item":
-        return previous.kind == "item" or points_forward(previous)
-    # After an example, a small letter carries on the sentence that led up to it.
-    resumes = previous.kind == "code" and sentence.text[0].islower()
-    return sentence.kind == "code" or resumes or points_forward(previous) or points_back(sentence)
+        return previous.kind == "item" or _points_forward(previous)
+    return sentence.kind == "code" or _needs_next(sentences, position - 1) or points_back(sentence)
 
 
 def _needs_next(sentences: tuple[Sentence, ...], position: int) -> bool:
     sentence, following = sentences[position], sentences[position + 1]
-    return points_forward(sentence) or sentence.kind == following.kind == "item"
+    if sentence.kind == "code":
+        return following.kind == "prose" and bool(_CARRIES_ON.match(following.text))
+    return _points_forward(sentence) or sentence.kind == following.kind == "item"

@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from teamgraph.documents import Passage, escape_markdown
+from teamgraph.documents import Passage, escape_markdown, terms
 from teamgraph.research.excerpts import Excerpt, Sentence
-from teamgraph.research.language import is_chinese
+from teamgraph.research.headings import identifiers, title
+from teamgraph.research.language import is_chinese, word_count
 from teamgraph.research.markup import code_block, code_span, inline
 from teamgraph.research.tables import cells, column_names, is_separated_values
 
-_LONGEST_LABEL = 90
-_SIGNATURE = re.compile(r"(?:\w+ )?@?[\w.]+\(.*\).*|\w+(?:\.\w+)+|--?\w.*")
+_LONGEST_SIGNATURE = 70
+_LONGEST_EXAMPLE = 110
 _BULLET = re.compile(r"(?:[-*+•]\s+|(\d{1,3})(?:[.)]\s+|、))?")
 
 _MARKER = r"\[[a-z]\d[a-z\d]{4}\.\d+(?:-\d+)?\]"
@@ -23,23 +24,16 @@ _SENTENCE = re.compile(r".+?(?:[.!?][\"”)]* (?=[^a-z])|[。！？]+”?|$)")
 
 def quoted(excerpts: Sequence[Excerpt]) -> str:
     """Each excerpt under its heading, which is often the only thing that names its subject."""
+    one_file = len({excerpt.passage.path for excerpt in excerpts}) == 1
+    labels = {excerpt.passage: _label(excerpt.passage) for excerpt in excerpts}
     blocks: list[str] = []
-    for title, group in groupby(excerpts, lambda excerpt: label(excerpt.passage)):
-        if title:
-            blocks.append(
-                f"**{code_span(title) if _SIGNATURE.fullmatch(title) else escape_markdown(title)}**"
-            )
+    for label, group in groupby(excerpts, lambda excerpt: labels[excerpt.passage]):
+        if label:
+            # The document's title is said once.
+            blocks.append(f"**{' › '.join(label[-1:] if one_file and blocks else label)}**")
         for excerpt in group:
             blocks += _marked(list(_blocks(excerpt)), excerpt.marker)
     return "\n\n".join(blocks)
-
-
-def label(passage: Passage) -> str:
-    """The heading that is shown above the passage's excerpts."""
-    if not passage.heading or is_separated_values(passage):
-        return ""
-    title = passage.heading[-1]
-    return re.sub(r"\(.*", "(…)", title) if len(title) > _LONGEST_LABEL else title
 
 
 def without_repeats(sections: Sequence[str]) -> list[str]:
@@ -48,13 +42,35 @@ def without_repeats(sections: Sequence[str]) -> list[str]:
     return [_without(section, said) for section in sections]
 
 
+def _label(passage: Passage) -> list[str]:
+    """The nearest heading, after the document's title unless it can stand alone: "Examples" cannot."""
+    if not passage.heading or is_separated_values(passage):
+        return []
+    *above, nearest = passage.heading
+    if names := identifiers(nearest):
+        short = len(nearest) <= _LONGEST_SIGNATURE
+        own = code_span(nearest) if short else ", ".join(map(code_span, names[:3]))
+        if "." in names[0] or not above:
+            return [own]
+        owners = identifiers(above[-1])
+        return [code_span(owners[0]) if owners else escape_markdown(title(above[0])), own]
+    if not above or set(terms(title(above[0]))) <= set(terms(nearest)):
+        return [escape_markdown(title(nearest))]
+    return [escape_markdown(title(above[0])), escape_markdown(title(nearest))]
+
+
 def _blocks(excerpt: Excerpt) -> Iterator[str]:
     passage = excerpt.passage
+    if excerpt.clip:
+        start, end = excerpt.clip
+        shown = inline(excerpt.text[start:end], passage.path)
+        yield "… " * (start > 0) + shown + " …" * (end < len(excerpt.text))
+        return
     position = excerpt.first
     for kind, group in groupby(excerpt.sentences, lambda sentence: sentence.kind):
         run = list(group)
         if kind == "code":
-            yield from (code_block(sentence, passage) for sentence in run)
+            yield from (_example(sentence, passage) for sentence in run)
         elif kind == "item":
             yield "\n".join(_item(sentence, passage) for sentence in run)
         elif kind == "row":
@@ -63,6 +79,13 @@ def _blocks(excerpt: Excerpt) -> Iterator[str]:
             text = passage.text[run[0].start : run[-1].start + len(run[-1].text)]
             yield from filter(None, (inline(part, passage.path) for part in re.split(r"\n\s*\n", text)))
         position += len(run)
+
+
+def _example(sentence: Sentence, passage: Passage) -> str:
+    """Whole or not at all: half an example misleads."""
+    if word_count(sentence.text) <= _LONGEST_EXAMPLE:
+        return code_block(sentence, passage)
+    return "*示例较长，请见原文。*" if is_chinese(passage.text) else "*A long example follows in the source.*"
 
 
 def _item(sentence: Sentence, passage: Passage) -> str:
@@ -95,7 +118,7 @@ def _without(section: str, said: dict[tuple[str, str], str]) -> str:
     kept: list[str] = []
     pointers: list[str] = []
     shown = ""
-    for title, blocks, marker in _excerpts_in(section):
+    for label, blocks, marker in _excerpts_in(section):
         fresh = []
         for block in blocks:
             header, pieces = _pieces(block)
@@ -105,8 +128,8 @@ def _without(section: str, said: dict[tuple[str, str], str]) -> str:
             if new := [piece for piece in pieces if keys[piece] not in earlier]:
                 fresh.append(header + "".join(new).strip())
         if fresh:
-            kept += [title] * (title not in ("", shown)) + _marked(fresh, marker)
-            shown = title
+            kept += [label] * (label not in ("", shown)) + _marked(fresh, marker)
+            shown = label
     if not pointers:
         return section
     pointer = "见上文。" if is_chinese(section) else "See above."
@@ -115,13 +138,13 @@ def _without(section: str, said: dict[tuple[str, str], str]) -> str:
 
 def _excerpts_in(section: str) -> Iterator[tuple[str, list[str], str]]:
     """The label, blocks and marker of each excerpt that `quoted` wrote."""
-    title = ""
+    label = ""
     blocks: list[str] = []
     for found in _BLOCK.finditer(section):
         if _LABEL.fullmatch(found[0]):
-            title = found[0]
+            label = found[0]
         elif end := _ENDS_EXCERPT.search(found[0]):
-            yield title, list(filter(None, [*blocks, found[0][: end.start()]])), end[1]
+            yield label, list(filter(None, [*blocks, found[0][: end.start()]])), end[1]
             blocks = []
         else:
             blocks.append(found[0])

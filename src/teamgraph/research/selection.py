@@ -1,30 +1,79 @@
 """Choosing the sentences that answer a question, or none."""
 
+from itertools import groupby
+
 from teamgraph.documents import Documents, Passage
-from teamgraph.models.reranker import ENGLISH, MULTILINGUAL
+from teamgraph.research.draft import Draft, clipped
 from teamgraph.research.excerpts import Excerpt, self_contained, sentences_of
-from teamgraph.research.language import is_chinese, topic, word_count
+from teamgraph.research.focus import Focus
+from teamgraph.research.language import word_count
+from teamgraph.research.matching import Question
+from teamgraph.research.sections import opening, sections_about, subject_of
 
-MOST_WORDS = 150
+__all__ = ["Excerpt", "select"]
+
+_LONGEST_QUESTION = 600
+_MOST_PASSAGES = 3
+# In the reranker's units, which run from about -11 to 11.
+_SECTION_BONUS = 4
+_CLOSE = 2.5
 
 
-def select(documents: Documents, question: str) -> list[Excerpt]:
+def select(documents: Documents, text: str) -> list[Excerpt]:
     """Runs of sentences that answer one part of a question; none when the documents do not say."""
-    reranker = MULTILINGUAL if is_chinese(question) else ENGLISH
+    text = " ".join(text.split())[:_LONGEST_QUESTION]
+    subject = subject_of(text)
+    question = Question(documents, text, subject)
+    answers = question.answers()
+    if sections := sections_about(question, subject) if subject else []:
+        section = max(sections, key=lambda section: question.rank(section[0]))
+        rivals = [question.rank(passage) for passage in answers if passage not in section]
+        if all(rival < question.rank(section[0]) + _SECTION_BONUS for rival in rivals):
+            return _overview(section) or _focused(question, section[:1])
+    return _focused(question, answers) if answers else []
 
-    def score(passage: Passage, text: str) -> float:
-        return reranker.score(question, ". ".join([*passage.heading[-2:], text]))
 
-    best = max(documents.search(topic(question), 10), key=lambda p: score(p, p.text), default=None)
-    if best is None or score(best, best.text) < 0:
-        return []
-    sentences = sentences_of(best)
-    chosen: set[int] = set()
-    for position in sorted(range(len(sentences)), key=lambda n: -score(best, sentences[n].text)):
-        run = self_contained(best, position)
-        wanted = chosen | set(range(run.first, run.last + 1))
-        if sum(word_count(sentences[n].text) for n in wanted) <= MOST_WORDS:
-            chosen = wanted
-    firsts = sorted(n for n in chosen if n - 1 not in chosen)
-    lasts = sorted(n for n in chosen if n + 1 not in chosen)
-    return [Excerpt(best, first, last) for first, last in zip(firsts, lasts, strict=True)]
+def _overview(section: list[Passage]) -> list[Excerpt]:
+    """An introduction from its top; or, where there is none to speak of, the start of each subsection."""
+    draft = Draft()
+    introduction = opening(section)
+    firsts = [next(group) for _, group in groupby(section, lambda passage: passage.heading)]
+    if len(firsts) == 1 or len(section) > 12 or sum(word_count(p.text) for p in introduction) > 80:
+        runs = (self_contained(p, n) for p in introduction for n in range(len(sentences_of(p))))
+        for run in runs:
+            if run.is_broken or run.text.startswith("See also") or not draft.add(run):
+                break
+        return draft.excerpts
+    position = 0
+    while firsts := [
+        passage
+        for passage in firsts
+        if position < len(sentences_of(passage)) and draft.add(self_contained(passage, position))
+    ]:
+        position += 1
+    return draft.excerpts
+
+
+def _focused(question: Question, passages: list[Passage]) -> list[Excerpt]:
+    """The best sentences of the best passage and, as the reranker often errs, of those that come close."""
+    close = [p for p in passages if question.rank(p) > question.rank(passages[0]) - _CLOSE]
+    best, *others = (Focus(question, passage) for passage in close[:_MOST_PASSAGES])
+    draft = Draft()
+    if not (best.add_core(draft) or best.add_bare_core(draft)):
+        return [clipped(best.core, question.coverage)]
+    best.add_short_context(draft)
+    others = [
+        other for other in others if other.is_readable and not draft.has_said(other.core) and other.add_core(draft)
+    ]
+    best.add_rivals(draft)
+    for other in others:
+        other.add_short_context(draft)
+    for focus in best, *others:
+        focus.add_context(draft)
+    return _in_reading_order(question, draft.excerpts)
+
+
+def _in_reading_order(question: Question, excerpts: list[Excerpt]) -> list[Excerpt]:
+    """The best section first, and within a section the document's own order."""
+    order = dict.fromkeys(p for excerpt in excerpts for p in question.under_same_heading(excerpt.passage))
+    return [excerpt for passage in order for excerpt in excerpts if excerpt.passage == passage]

@@ -11,6 +11,7 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 from pydantic import BaseModel, Field, ValidationError
 
+from teamgraph.research.comparisons import listed_topics
 from teamgraph.research.language import is_chinese, keywords
 from teamgraph.research.pronouns import resolved
 
@@ -18,19 +19,15 @@ MOST_PARTS = 6
 
 _WH = r"(?:how|what|which|who|whom|whose|when|where|why)"
 _AUXILIARY = r"(?:is|are|was|were|do|does|did|can|could|should|must|may|will|would|has|have|am)"
-_REQUEST = (
-    r"(?:please )?(?:compare|contrast|summari[sz]e|describe|explain|outline|list|tell me|give me|show me)"
-)
+_REQUEST = r"(?:please )?(?:compare|contrast|summari[sz]e|describe|explain|outline|list|tell me|give me|show me)"
 _ASKS = re.compile(rf"(?:{_WH}|{_AUXILIARY}|{_REQUEST})\b", re.I)
-_ASKS_IN_CHINESE = re.compile(
-    r"什[么麼]|怎[么麼样樣]|如何|多[少久长長大]|[几幾哪谁誰吗嗎]|是否|能否|[为為]何|何[时時]"
-)
+_ASKS_IN_CHINESE = re.compile(r"什[么麼]|怎[么麼样樣]|如何|多[少久长長大]|[几幾哪谁誰吗嗎]|是否|能否|[为為]何|何[时時]")
 
-_QUOTED = re.compile(
-    r"`[^`]*`|\"[^\"]*\"|“[^”]*”|「[^」]*」|《[^》]*》|\([^()]*\)|（[^（）]*）|(?<!\w)'[^']*'"
-)
+_QUOTED = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”|「[^」]*」|《[^》]*》|\([^()]*\)|（[^（）]*）|(?<!\w)'[^']*'")
 _BULLET = re.compile(r"^\s*(?:[-*•]\s+|\d[.)]\s+|\d[、）])", re.M)
 _FILLER = re.compile(r"^(?:(?:and|also)\b,?\s*|(?:另外|此外|还有|還有|以及)[，,]?)+", re.I)
+# "And in London?" and "怎么申请？" mean something only beside the question before them.
+_FRAGMENT = re.compile(r"(?:in|for|on|at|with|from|to) |(?:怎[么麼样樣]|如何|在哪[里裡]?|向[谁誰])\w{2}[？?]$", re.I)
 _BETWEEN_SENTENCES = re.compile(
     rf"(?<=\w\?)\s+|(?<=_\?)\s+|(?<=？)\s*|(?<=\?)(?=[\u4e00-\u9fff])|(?:(?<=\.)\s+|\s*\n\s*)(?=(?i:{_REQUEST})\b)"
 )
@@ -38,9 +35,11 @@ _BETWEEN_CLAUSES = re.compile(
     rf"(?:[,;] (?:and )?| and )(?:also )?(?=(?:how|what|why)(?:'s|(?: [\w-]+){{0,3}} {_AUXILIARY})\b)"
     rf"|(?:[,;] and |; | and )(?:also )?(?=(?:when|where|which(?: [\w-]+){{1,2}}) {_AUXILIARY}\b)"
     rf"|(?:[,;] and |; )(?:also )?(?={_WH}\b|{_AUXILIARY} (?:I|we|you|it|they|there)\b)"
+    rf"|, (?={_AUXILIARY} (?:I|we|it|they) [^,]+, and )"
     rf"| and (?=who \w+s\b|what happens\b|{_AUXILIARY} (?:I|we)\b)",
     re.I,
 )
+_UNFINISHED = re.compile(rf"\bbetween\b|^(?:when|where) (?!{_AUXILIARY}\b)", re.I)
 _BETWEEN_CHINESE_CLAUSES = re.compile(r"[，；,;]\s*")
 
 # Only a request for an overview of several topics goes to the model: it would also take apart
@@ -68,7 +67,7 @@ class Parts(BaseModel):
 
 async def split(question: str, model: BaseChatModel) -> list[str]:
     """Up to six parts that each make sense alone, or `[question]` when it has one part."""
-    parts = _split_by_code(question)
+    parts = [part for piece in _split_by_code(question) for part in listed_topics(piece) or [piece]]
     if len(parts) == 1 and _may_have_several_topics(question):
         parts = await _split_by_model(question, model)
     if len(parts) < 2:
@@ -82,11 +81,16 @@ def _split_by_code(question: str) -> list[str]:
         for clause in _clauses(_FILLER.sub("", " ".join(sentence.split())) if parts else sentence):
             if not parts:
                 parts.append(clause)
-            elif _asks(clause) and (alone := resolved(clause, parts[-1])):
+            elif _asks(clause) and not _FRAGMENT.match(clause) and (alone := _alone(clause, parts)):
                 parts.append(alone)
             else:
                 parts[-1] += f" {clause}"
     return list(dict.fromkeys(parts))
+
+
+def _alone(clause: str, earlier: list[str]) -> str | None:
+    """In "What is pickle? Is it safe? How do I use it?" the subject comes from further back."""
+    return next(filter(None, (resolved(clause, part) for part in reversed(earlier))), None)
 
 
 def _clauses(sentence: str) -> list[str]:
@@ -97,7 +101,7 @@ def _clauses(sentence: str) -> list[str]:
             return [_FILLER.sub("", clause).rstrip("？?。") + "？" for clause in clauses]
         return [sentence]
     clauses = _cut(sentence, _BETWEEN_CLAUSES)
-    if len(clauses) > 1 and all(map(_asks, clauses)) and not re.search(r"\bbetween\b", clauses[0]):
+    if len(clauses) > 1 and all(map(_asks, clauses)) and not _UNFINISHED.search(clauses[0]):
         return [_capitalised(clause.rstrip("?.")) + "?" for clause in clauses]
     return [_capitalised(sentence) if _ASKS.match(sentence) else sentence]
 
@@ -106,7 +110,8 @@ def _asks(text: str) -> bool:
     """Whether this is a question with a topic: "And when?" has none, and "Thanks." asks nothing."""
     if is_chinese(text):
         return bool(keywords(text) and (_ASKS_IN_CHINESE.search(text) or text.endswith(("？", "?"))))
-    return bool(keywords(text) and (_ASKS.match(text) or text.endswith("?")))
+    has_topic = keywords(text) or re.search(r"\b(?:it|they|them)\b", text)
+    return bool(has_topic and (_ASKS.match(text) or text.endswith("?")))
 
 
 def _cut(text: str, separator: re.Pattern[str]) -> list[str]:

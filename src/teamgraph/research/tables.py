@@ -15,7 +15,7 @@ def is_separated_values(passage: Passage) -> bool:
 
 
 def cells(passage: Passage, row: str) -> list[str]:
-    """None for the rule under a Markdown table's header."""
+    """None for the rule under a Markdown table's header, which may come as a row or as the header's second line."""
     if is_separated_values(passage):
         readings = (next(csv.reader([row], delimiter=mark, skipinitialspace=True)) for mark in "\t;,|")
         # A decimal comma can outnumber the semicolons, so the header's width decides where it can.
@@ -24,7 +24,7 @@ def cells(passage: Passage, row: str) -> list[str]:
     elif _RULE.fullmatch(row):
         return []
     else:
-        found = re.split(r"(?<!\\)\|", row.removeprefix("|").removesuffix("|"))
+        found = re.split(r"(?<!\\)\|", row.partition("\n")[0].strip().removeprefix("|").removesuffix("|"))
     return [cell.strip() for cell in found]
 
 
@@ -40,6 +40,17 @@ def column_names(passage: Passage, position: int) -> list[str]:
         if top == sentences[0] and any(re.match(r"\W?\d", name) for name in names[1:]):
             return []
     return names if len(names) >= len(cells(passage, sentences[position].text)) else []
+
+
+def spelled_out(passage: Passage, position: int) -> str:
+    """A row with each cell under its column's name, which a reranker reads better; other text as it is."""
+    sentence = sentences_of(passage)[position]
+    if sentence.kind != "row":
+        return sentence.text
+    names, row = column_names(passage, position), cells(passage, sentence.text)
+    if not row or row == names:
+        return "-"  # The header comes with every row, so it is never the answer.
+    return "; ".join(map(": ".join, zip(names, row, strict=False))) or sentence.text
 
 
 def _names_in_heading(passage: Passage) -> list[str]:

@@ -1,0 +1,67 @@
+"""One part of a report in the making: the sentences taken so far, within the limit on words."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from teamgraph.documents import Passage, terms
+from teamgraph.research.excerpts import Excerpt
+from teamgraph.research.language import word_count
+from teamgraph.research.quoting import quoted
+
+MOST_WORDS = 150
+_CLIPPED_WORDS = 100
+
+
+class Draft:
+    def __init__(self) -> None:
+        self._taken: dict[Passage, set[int]] = {}
+
+    @property
+    def excerpts(self) -> list[Excerpt]:
+        """Passages in the order they were first drawn on, and their sentences in the document's order."""
+        return _runs(self._taken)
+
+    def taken(self, passage: Passage) -> set[int]:
+        return self._taken.get(passage, set())
+
+    def has_said(self, excerpt: Excerpt) -> bool:
+        """Whether a sentence already taken says nearly the same, as a copy of a document does."""
+        words = set(terms(excerpt.text))
+        taken = (sentence.text for run in self.excerpts for sentence in run.sentences)
+        return any(len(words.intersection(terms(text))) >= 0.8 * len(words) for text in taken)
+
+    def add(self, *excerpts: Excerpt, most_words: int = MOST_WORDS) -> bool:
+        """Take all of these if they fit, and say whether they did."""
+        wanted = dict(self._taken)
+        for excerpt in excerpts:
+            wanted[excerpt.passage] = wanted.get(excerpt.passage, set()) | set(excerpt.positions)
+        # Counted as the reader will see it, with headings, column names and markers.
+        fits = word_count(quoted(_runs(wanted))) <= most_words
+        if fits:
+            self._taken = wanted
+        return fits
+
+
+def clipped(excerpt: Excerpt, worth: Callable[[str], float]) -> Excerpt:
+    """The worthiest stretch of a sentence that is too long by itself, as in an unpunctuated transcript."""
+    words = list(re.finditer(r"[^\s\u3000-\u9fff]+|\S", excerpt.text))
+    stretches = [
+        (words[first].start(), words[min(first + _CLIPPED_WORDS, len(words)) - 1].end())
+        for first in range(0, len(words), _CLIPPED_WORDS // 4)
+    ]
+    # Judged by its middle, so that the words asked about come with what follows them.
+    return replace(excerpt, clip=max(stretches, key=lambda span: _worth(excerpt.text[slice(*span)], worth)))
+
+
+def _worth(text: str, worth: Callable[[str], float]) -> float:
+    return worth(text) + worth(text[: len(text) * 2 // 3])
+
+
+def _runs(taken: dict[Passage, set[int]]) -> list[Excerpt]:
+    excerpts: list[Excerpt] = []
+    for passage, positions in taken.items():
+        firsts = sorted(position for position in positions if position - 1 not in positions)
+        lasts = sorted(position for position in positions if position + 1 not in positions)
+        excerpts += (Excerpt(passage, first, last) for first, last in zip(firsts, lasts, strict=True))
+    return excerpts

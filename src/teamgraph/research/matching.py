@@ -1,0 +1,143 @@
+"""Which passages answer a question, judged by a reranker and by how much of the question they mention.
+
+The weights were tuned with benchmarks/report_quality.py; docs/report-quality.md says on what.
+"""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from teamgraph.documents import Documents, Passage, terms
+from teamgraph.models.reranker import ENGLISH, MULTILINGUAL, Reranker
+from teamgraph.research.headings import identifiers
+from teamgraph.research.language import has_chinese, is_chinese, keywords, names, topic
+
+_SEARCHED = 60
+_MOST_READ = 30
+# A folder this small is read whole, which finds answers in other words and in the other language.
+_SMALL_FOLDER = 40
+_COMMON = 2.0  # The rarity of a word that stands in about one passage of seven.
+_ASKS_HOW = re.compile(r"how (?:do|can|should|to)\b", re.I)
+_HISTORY = re.compile(r"what.?s.?new|change.?log|release.?notes", re.I)
+_ASKS_FOR_HISTORY = re.compile(r"\b(?:versions?|release[ds]?|new in|added|changed|introduced|removed)\b|\d\.\d|版本")
+
+
+@dataclass(frozen=True)
+class _Judge:
+    reranker: Reranker
+    coverage: float
+    """What mentioning the whole question adds to the reranker's score."""
+    strictness: float
+    """Scales the bar that the sum must reach."""
+
+
+_ENGLISH = _Judge(ENGLISH, coverage=18, strictness=1)
+_CHINESE = _Judge(MULTILINGUAL, coverage=14, strictness=0.72)
+# A larger folder holds better near misses, and is likelier to put the answer in the question's own words.
+# Its size is given as the rarity of an unknown word: these are about 15, 120, 330 and 20,000 passages.
+_BAR_BY_SIZE = {3.5: 0.5, 5.5: 7.0, 6.5: 7.5, 10.6: 14.5}
+_DOUBT_PER_RARITY = 0.7
+_UNKNOWN_NAME = 9
+_BAR_ACROSS_LANGUAGES = 0
+
+
+class Question:
+    """One question, put to one collection of documents."""
+
+    def __init__(self, documents: Documents, text: str, subject: str | None = None) -> None:
+        self.documents, self.text = documents, text
+        self._subject = subject or text
+        self._chinese = is_chinese(text)
+        self._judge = _CHINESE if self._chinese else _ENGLISH
+        self._weights = documents.rarity(keywords(self._subject))
+        self._unknown = documents.rarity([""])[""]
+        bar = np.interp(self._unknown, list(_BAR_BY_SIZE), list(_BAR_BY_SIZE.values()))
+        self._bar = self._judge.strictness * float(bar)
+
+    def found(self, most: int = _SEARCHED) -> list[Passage]:
+        return self.documents.search(topic(self._subject), most) if self._weights else []
+
+    def answers(self) -> list[Passage]:
+        """The passages that seem to hold the answer, best first."""
+        if not self._weights:
+            return []
+        pool = self.documents.passages(limit=_SMALL_FOLDER + 1)
+        if len(pool) > _SMALL_FOLDER:
+            pool = self._promising(self.found())
+        native = [passage for passage in pool if not self._is_foreign(passage) and self._margin(passage) > 0]
+        if native and not self._chinese:
+            # English alone never needs the larger, multilingual model.
+            return sorted(native, key=self.rank, reverse=True)
+        to_beat = max([_BAR_ACROSS_LANGUAGES, *map(self.score, native)])
+        foreign = [passage for passage in pool if self._is_foreign(passage) and self.score(passage) > to_beat]
+        return sorted(foreign or native, key=self.rank, reverse=True)
+
+    def score(self, passage: Passage, text: str | None = None) -> float:
+        """The reranker's opinion of a passage, or of a piece of it."""
+        reranker = MULTILINGUAL if self._is_foreign(passage) else self._judge.reranker
+        headings = dict.fromkeys(passage.heading[:1] + passage.heading[-1:])
+        return reranker.score(self.text, ". ".join([*headings, text or passage.text]))
+
+    def rank(self, passage: Passage) -> float:
+        """Orders passages that all answer: one headed by the topic first, an entry in a changelog last."""
+        outdated = _HISTORY.search(passage.path) and not _ASKS_FOR_HISTORY.search(self.text)
+        shows_how = _ASKS_HOW.match(self.text) and any(kind == "code" for kind, _, _ in passage.blocks)
+        return (
+            self.score(passage)
+            + 4 * self.coverage(_whole(passage))
+            + 3 * self.coverage(" ".join(passage.heading))
+            + 1 * bool(shows_how)
+            - 2.5 * bool(outdated)
+        )
+
+    def coverage(self, text: str) -> float:
+        """The share of the question's keywords that the text mentions, weighted by their rarity."""
+        present = set(terms(text))
+        return sum(weight for term, weight in self._weights.items() if term in present) / sum(self._weights.values())
+
+    def under_same_heading(self, passage: Passage) -> list[Passage]:
+        """In the document's order, this one among them."""
+        found = [other for other in self.documents.passages(passage.path) if other.heading == passage.heading]
+        return found if passage in found else [passage]  # The file may have changed since the search.
+
+    def _promising(self, found: list[Passage]) -> list[Passage]:
+        """The reranker is slow, so it reads only what mentions nearly as much as the best."""
+        coverage = {passage: self.coverage(_whole(passage)) for passage in found}
+        floor = 0.55 * max(coverage.values(), default=0)
+        order = {
+            passage: coverage[passage] + self.coverage(" ".join(passage.heading[-1:])) / 3 - place / 100
+            for place, passage in enumerate(found)
+        }
+        return sorted((p for p in found if coverage[p] >= floor), key=lambda p: -order[p])[:_MOST_READ]
+
+    def _margin(self, passage: Passage) -> float:
+        whole = _whole(passage)
+        strength = self.score(passage) + self._judge.coverage * self.coverage(whole) - self._doubt(passage)
+        return strength - self._bar
+
+    def _doubt(self, passage: Passage) -> float:
+        """The reranker takes Berlin's hotel limit for Tokyo's, so a name that is missing counts against."""
+        present = set(terms(_whole(passage)))
+        doubt = 0.0
+        for name in names(self.text):
+            rarest = max(self.documents.rarity(set(terms(name)) - present).values(), default=0)
+            if rarest >= self._unknown:
+                return _UNKNOWN_NAME
+            if rarest > _COMMON or ("." in name and not _spells(passage, name)):
+                doubt = _DOUBT_PER_RARITY * self._unknown
+        return doubt
+
+    def _is_foreign(self, passage: Passage) -> bool:
+        return not has_chinese(_whole(passage)) if self._chinese else is_chinese(passage.text)
+
+
+def _spells(passage: Passage, name: str) -> bool:
+    """The index knows "3.14" only as 3 and 14, and "Path.walk" as "path" and "walk"."""
+    *_, owner, member = name.lower().split(".")
+    described = (found.lower() for heading in passage.heading for found in identifiers(heading))
+    return f"{owner}.{member}" in _whole(passage).lower() or member in described
+
+
+def _whole(passage: Passage) -> str:
+    return " ".join([passage.path.rpartition(".")[0], *passage.heading, passage.text])

@@ -1,0 +1,112 @@
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from teamgraph.documents import Documents
+from teamgraph.research.quoting import quoted
+from teamgraph.research.selection import select
+
+pytestmark = pytest.mark.real_model
+
+HANDBOOK = Path(__file__).parents[2] / "examples" / "handbook"
+FILLER = "The garden has roses along the wall and a bench beside the pond. " * 14
+
+
+@pytest.fixture(scope="module")
+def handbook():
+    return Documents(HANDBOOK)
+
+
+@pytest.fixture
+def report(tmp_path):
+    def ask(question, **files):
+        for name, text in files.items():
+            (tmp_path / f"{name}.md").write_text(text, encoding="utf-8")
+        return quoted(select(Documents(tmp_path), question))
+
+    return ask
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("How many vacation days do I get?", "25 days"),
+        ("I lost my laptop. What do I do?", "help desk within one hour"),
+        ("What is the remote work policy?", "three days a week"),
+        ("試用期是多久？", "三个月"),
+        ("密码至少要多长？", "14 characters"),
+        ("What is the training budget?", "8000"),
+    ],
+)
+def test_everyday_questions_are_answered_in_and_across_languages(handbook, question, answer):
+    assert answer in quoted(select(handbook, question))
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["What is our overtime policy?", "What is the hotel limit in Tokyo?", "公司有食堂吗？", "What is it?", ""],
+)
+def test_nothing_is_selected_when_the_documents_do_not_say(handbook, question):
+    assert select(handbook, question) == []
+
+
+def test_an_overview_draws_on_every_subsection(handbook):
+    headings = [excerpt.passage.heading[-1] for excerpt in select(handbook, "What are our leave policies?")]
+    assert headings == ["Annual leave", "Sick leave", "Parental leave"]
+
+
+def test_only_the_row_that_was_asked_for_is_quoted(handbook):
+    assert [e.text for e in select(handbook, "What is the hotel limit in Lisbon?")] == ["Lisbon,120 euros,35 euros"]
+
+
+def test_threads_select_what_one_thread_does(handbook):
+    questions = [f"What is the meal allowance in {city}?" for city in ("Berlin", "London", "Shanghai", "Lisbon")]
+    with ThreadPoolExecutor(4) as pool:
+        rows = [excerpts[0].text for excerpts in pool.map(lambda question: select(handbook, question), questions)]
+    assert [row.partition(",")[0] for row in rows] == ["Berlin", "London", "Shanghai", "Lisbon"]
+
+
+def test_a_long_passage_is_cut_to_150_words_around_the_answer(report):
+    text = report("When does the gate close?", park=f"{FILLER}The gate closes at dusk. {FILLER}")
+    assert "The gate closes at dusk." in text
+    assert len(text.split()) <= 150
+
+
+def test_the_former_comes_with_what_it_refers_to(report):
+    park = f"{FILLER[:300]}.\n\nThere are two ferries, Ada and Bea.\n\nThe former leaves the harbour at noon."
+    assert "Ada and Bea" in report("What leaves the harbour at noon?", park=park)
+
+
+def test_an_antecedent_is_fetched_from_the_passage_before(report):
+    park = f"{FILLER}\n\nThere are two ferries, Ada and Bea.\n\nThe former leaves the harbour at noon, rain or shine."
+    text = report("What leaves the harbour at noon?", park=park)
+    assert text.index("Ada and Bea") < text.index("The former")
+
+
+def test_a_sentence_that_announces_an_example_brings_it(report):
+    guide = "Roses need sun.\n\nTo restart the pump, run:\n\n```\nctl stop\nctl go\n```\n\nPonds need shade."
+    assert "run:\n\n```\nctl stop\nctl go\n```" in report("How do I restart the pump?", guide=guide)
+
+
+def test_an_item_comes_with_the_words_that_lead_up_to_its_list(handbook):
+    assert "does not pay for:" in quoted(select(handbook, "Are laundry charges covered?"))
+
+
+def test_a_copy_of_a_document_is_not_quoted_again(report):
+    text = "The gate closes at dusk every day."
+    assert report("When does the gate close?", park=text, copy=text).count("dusk") == 1
+
+
+def test_unpunctuated_text_is_clipped_around_the_answer(report):
+    ramble = FILLER.replace(".", "").lower()
+    text = report("When does the gate close?", talk=f"{ramble} the gate closes at dusk {ramble}")
+    assert "the gate closes at dusk" in text
+    assert text.startswith("… ")
+    assert len(text.split()) <= 150
+
+
+def test_a_folder_too_large_to_read_whole_is_searched(report):
+    rooms = {f"room{n}": f"# Room {n}\n\nRoom {n} seats {n + 100} people." for n in range(60)}
+    assert "137 people" in report("How many people does room 37 seat?", **rooms)
+    assert report("How many people does room 73 seat?") == ""
