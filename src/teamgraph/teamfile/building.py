@@ -3,8 +3,9 @@
 The constructors check names too, but cannot know on which line a name stands. So names are checked here first.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +17,12 @@ from teamgraph.errors import UsageError
 from teamgraph.members.adopt import as_member
 from teamgraph.members.agent import Agent
 from teamgraph.members.function import Callback
-from teamgraph.members.hosted import MemberTool
 from teamgraph.members.member import Member
-from teamgraph.members.tools import Tool
 from teamgraph.models.names import chat_model
 from teamgraph.names import folded
 from teamgraph.teamfile import schema
 from teamgraph.teamfile.code import Code
+from teamgraph.teamfile.equipment import Equipment, Late, LateAgent
 from teamgraph.teamfile.places import Place, choices
 from teamgraph.teamfile.tools import Sources
 from teamgraph.teams.drawing.branches import declared_targets
@@ -30,6 +30,9 @@ from teamgraph.teams.network import Network
 from teamgraph.teams.supervisor import Supervisor
 from teamgraph.teams.team import Team
 from teamgraph.teams.workflow import END, Workflow
+
+_Constructor = Callable[..., Member]
+"""It lacks only the settings that all members have."""
 
 
 @dataclass
@@ -42,17 +45,13 @@ class _Handoff:
 
 def build(spec: schema.MemberSpec, place: Place, folder: Path) -> Member:
     builder = _Builder(folder)
-    try:
-        root = builder.member(spec, place)
-        # A lone agent may yet be put in a team.
-        for lost in builder.handoffs if isinstance(root, Team) else ():
-            raise lost.place.error(
-                f'"{lost.by}" hands over to "{lost.to}", which is not a member of a network or workflow around it. '
-                + choices(lost.to, lost.within_reach, "Members")
-            )
-    except BaseException:
-        builder.sources.close()
-        raise
+    root = builder.member(spec, place)
+    # A lone agent may yet be put in a team.
+    for lost in builder.handoffs if isinstance(root, Team) else ():
+        raise lost.place.error(
+            f'"{lost.by}" hands over to "{lost.to}", which is not a member of a network or workflow around it. '
+            + choices(lost.to, lost.within_reach, "Members")
+        )
     if builder.models:
         _place_model_errors(root, builder.models)
     return root
@@ -87,17 +86,16 @@ class _Builder:
             raise (place / "input").error('"input" is for a member that is listed under "tools". Remove it.')
         if isinstance(spec, schema.ImportedSpec):
             return self._imported(spec, place)
-        kind, particulars = {
-            schema.AgentSpec: (Agent, self._agent),
-            schema.SupervisorSpec: (Supervisor, self._supervisor),
-            schema.NetworkSpec: (Network, self._network),
-            schema.WorkflowSpec: (Workflow, self._workflow),
-        }[type(spec)]
-        settings = self._settings(spec, place)
+        kinds: dict[type, Callable[[Any, Place], _Constructor]] = {
+            schema.AgentSpec: self._agent,
+            schema.SupervisorSpec: self._supervisor,
+            schema.NetworkSpec: self._network,
+            schema.WorkflowSpec: self._workflow,
+        }
         earlier = len(self.handoffs)
-        settings |= particulars(spec, place)  # type: ignore[operator]
+        constructor, settings = kinds[type(spec)](spec, place), self._settings(spec, place)
         with place.blamed():
-            member: Member = kind(**settings)
+            member = constructor(**settings)
         if isinstance(member, Team) and member.takes_handoffs:
             self.handoffs[earlier:] = [each for each in self.handoffs[earlier:] if each.to not in member.members]
             for handoff in self.handoffs[earlier:]:
@@ -152,33 +150,21 @@ class _Builder:
             members[member.name], first[folded(member.name)] = member, place
         return members
 
-    def _agent(self, spec: schema.AgentSpec, place: Place) -> dict[str, Any]:
-        tools: list[Any] = []
-        names: dict[str, str] = {}
-        """Each tool's name, by the name that the file knows it by."""
-        for entry, here in _items(spec.tools, place / "tools"):
-            for tool in self._tools(entry, here):
-                with here.blamed():
-                    name = Tool.of(tool, spec.name).name
-                written = tool.member.name if isinstance(tool, MemberTool) else name
-                if name in names.values():
-                    fix = 'Give this server a "prefix".' if isinstance(entry, schema.McpSpec) else "Rename one."
-                    raise here.error(f'{spec.name} has two tools named "{written}". {fix}')
-                tools.append(tool)
-                names[name if written in names else written] = name
-        for entry, here in _items(spec.middleware, place / "middleware"):
-            names |= {tool.name: tool.name for tool in getattr(self.code.named(entry.path, here), "tools", ())}
-        for name, here in _items(spec.approve, place / "approve"):
-            here.require(name, names, f'"{spec.name}" needs approval for', "tool")
+    def _agent(self, spec: schema.AgentSpec, place: Place) -> _Constructor:
+        entries = [(self._tools(entry, here), here) for entry, here in _items(spec.tools, place / "tools")]
+        middleware = (self.code.named(each.path, here) for each, here in _items(spec.middleware, place / "middleware"))
+        theirs = [tool.name for each in middleware for tool in getattr(each, "tools", ())]
+        equipment = Equipment(spec.name, entries, _items(spec.approve, place / "approve"), theirs)
         self.handoffs += [_Handoff(spec.name, name, here) for name, here in _items(spec.handoffs, place / "handoffs")]
-        approve = [names[name] for name in spec.approve]
-        return {"tools": tools, "approve": approve, "handoffs": spec.handoffs, "tool_timeout": spec.tool_timeout}
+        kind = partial(LateAgent, equipment) if equipment.late else Agent
+        at_hand = equipment.settings(make_late=False)
+        return partial(kind, **at_hand, handoffs=spec.handoffs, tool_timeout=spec.tool_timeout)
 
-    def _tools(self, spec: Any, place: Place) -> Sequence[Any]:
+    def _tools(self, spec: Any, place: Place) -> Sequence[Any] | Late:
         if spec == "web":
             return self.sources.web(place)
         if isinstance(spec, schema.DocumentsSpec):
-            return [self.sources.documents(spec, place)]
+            return self.sources.documents(spec, place)
         if isinstance(spec, schema.McpSpec):
             return self.sources.mcp(spec, place)
         if isinstance(spec, schema.ImportedSpec):
@@ -189,11 +175,11 @@ class _Builder:
         arguments = self.code.typed("Input", spec.input, place / "input")
         return [self.member(spec, place, is_tool=True).as_tool(input=arguments)]
 
-    def _supervisor(self, spec: schema.SupervisorSpec, place: Place) -> dict[str, Any]:
+    def _supervisor(self, spec: schema.SupervisorSpec, place: Place) -> _Constructor:
         members = self._members(_items(spec.members, place / "members"))
-        return {"members": list(members.values()), "stepwise": spec.stepwise, "approve_plan": spec.approve_plan}
+        return partial(Supervisor, list(members.values()), stepwise=spec.stepwise, approve_plan=spec.approve_plan)
 
-    def _network(self, spec: schema.NetworkSpec, place: Place) -> dict[str, Any]:
+    def _network(self, spec: schema.NetworkSpec, place: Place) -> _Constructor:
         members = self._members(_items(spec.members, place / "members"))
         if spec.start:
             (place / "start").require(spec.start, members, "The start is")
@@ -201,9 +187,9 @@ class _Builder:
             (place / "routes" / source).require(source, members, "The routes name")
             for target, here in _items(targets, place / "routes" / source):
                 here.require(target, members, f'"{source}" hands over to')
-        return {"members": list(members.values()), "start": spec.start, "routes": spec.routes}
+        return partial(Network, list(members.values()), start=spec.start, routes=spec.routes)
 
-    def _workflow(self, spec: schema.WorkflowSpec, place: Place) -> dict[str, Any]:
+    def _workflow(self, spec: schema.WorkflowSpec, place: Place) -> _Constructor:
         groups = [
             _items(stage.parallel, here / "parallel") if isinstance(stage, schema.Parallel) else [(stage, here)]
             for stage, here in _items(spec.stages, place / "stages")
@@ -220,7 +206,7 @@ class _Builder:
         }
         in_order = iter(members.values())
         stages = [[next(in_order) for _ in group] for group in groups]
-        return {"stages": stages, "branches": branches, "max_rounds": spec.max_rounds, "answer": spec.answer}
+        return partial(Workflow, stages, branches=branches, max_rounds=spec.max_rounds, answer=spec.answer)
 
     def _branch(self, source: str, spec: Any, members: list[str], place: Place) -> Any:
         place.require(source, members, "The branches name")

@@ -7,16 +7,18 @@ and calls are sent there.
 import asyncio
 import atexit
 import os
+import re
 import tempfile
 import threading
+import warnings
 import weakref
 from collections.abc import Coroutine
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, TextIO
 
-from langchain_core._api import suppress_langchain_beta_warning
 from langchain_core.tools import BaseTool, ToolException
 from langgraph.errors import GraphBubbleUp
 
@@ -26,6 +28,15 @@ from teamgraph.teamfile.secrets import Secrets
 
 _LOG_BYTES_READ = 20_000
 _LOG_LINES_SHOWN = 5
+
+
+def server_label(server: Server) -> str:
+    """The host, or the program and what it runs. The rest of an address or a command may hold a secret."""
+    if server.url:
+        return re.sub(r"^\w+://([^/]*@)?|[/?#].*", "", server.url)
+    words = [server.command or "", *server.args]
+    operands = (word for before, word in pairwise(words) if not (word.startswith("-") or before.startswith("--")))
+    return f"{Path(words[0]).name} {next(operands, '')}".strip()
 
 
 class Connection:
@@ -47,17 +58,14 @@ class Connection:
             self._listed = self._host.submit(asyncio.wait_for(self._host.adapter.list_tools(), server.timeout)).result()
         except BaseException as error:
             said = self._last_words(log)
-            self.close()
+            self._host.close()
             if not isinstance(error, Exception):
                 raise
             why = self._secrets.hidden(_why(error, server))
-            raise place.error(f'Cannot use the MCP server "{server.address}": {why}{said}') from None
+            raise place.error(f'Cannot use the MCP server "{server_label(server)}": {why}{said}') from None
 
     def tools(self) -> list[BaseTool]:
         return [self._from_anywhere(tool) for tool in self._listed]
-
-    def close(self) -> None:
-        self._host.close()
 
     def _last_words(self, log: TextIO) -> str:
         log.seek(max(0, os.fstat(log.fileno()).st_size - _LOG_BYTES_READ))
@@ -124,7 +132,8 @@ class _Host:
 
 def _adapter_class(place: Place) -> Any:
     try:
-        with suppress_langchain_beta_warning():
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "`langchain.mcp` is in beta")
             from langchain.mcp import MCPAdapter
     except ImportError:
         raise place.error('MCP servers need an extra. Install it with: pip install "teamgraph[mcp]"') from None

@@ -18,6 +18,10 @@ MOST_LEVELS = 50
 _NULLS = ("", "~", "null", "Null", "NULL")
 _TAGS = ("tag:yaml.org,2002:str", "tag:yaml.org,2002:seq", "tag:yaml.org,2002:map")
 _TOO_DEEP = f"It nests more than {MOST_LEVELS} levels deep, or an alias contains itself. Flatten it."
+_TOO_MANY = (
+    f"With any aliases spelled out, it has over {MOST_VALUES:,} keys and values or {MOST_BYTES:,} characters. "
+    "Use fewer, or build the team in Python."
+)
 _QUOTE = "Put the text in quotes."
 # By the words of PyYAML's complaint.
 _FIXES = {
@@ -64,7 +68,7 @@ def _text(file: Path) -> str:
 
 def _parsed(text: str, place: Place) -> yaml.Node | None:
     try:
-        root: yaml.Node | None = yaml.compose(text, yaml.BaseLoader)
+        root: yaml.Node | None = _Composer(text, place).get_single_node()
     except yaml.MarkedYAMLError as error:
         # PyYAML's own message quotes the line, which may hold a secret.
         problem = ", ".join(filter(None, [error.context, error.problem]))
@@ -76,8 +80,8 @@ def _parsed(text: str, place: Place) -> yaml.Node | None:
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise place.error(f"YAML does not allow the character U+{error.character:04X}. Delete it.", line) from None
-    except RecursionError:
-        raise UsageError(f"{place.file}: {_TOO_DEEP}") from None
+    except UsageError:
+        raise
     except (ValueError, OverflowError) as error:  # Such as "\U99999999".
         raise UsageError(f"{place.file}: This is not valid YAML ({error}). {_FIXES['escape']}") from None
     return root
@@ -85,6 +89,24 @@ def _parsed(text: str, place: Place) -> yaml.Node | None:
 
 def _line(node: yaml.Node) -> int:
     return int(node.start_mark.line) + 1
+
+
+class _Composer(yaml.BaseLoader):
+    """Stops at the limits, since parsing all of a large file takes seconds."""
+
+    def __init__(self, text: str, place: Place) -> None:
+        super().__init__(text)
+        self._place = place
+        self._values = self._level = 0
+
+    def compose_node(self, parent: Any, index: Any) -> yaml.Node:
+        if self._level > MOST_LEVELS or self._values > MOST_VALUES:
+            raise self._place.error(_TOO_DEEP if self._level > MOST_LEVELS else _TOO_MANY, self.line + 1)
+        self._values += 1
+        self._level += 1
+        node = super().compose_node(parent, index)
+        self._level -= 1
+        return node
 
 
 class _Walk:
@@ -132,8 +154,7 @@ class _Walk:
         if level > MOST_LEVELS:
             raise self._place.error(_TOO_DEEP, _line(node))
         if self._values > MOST_VALUES or self._characters > MOST_BYTES:
-            limits = f"{MOST_VALUES:,} keys and values, or {MOST_BYTES:,} characters"
-            raise self._place.error(f"With its aliases spelled out, it has over {limits}. Use fewer.", _line(node))
+            raise self._place.error(_TOO_MANY, _line(node))
         if node.tag not in _TAGS:
             tag = node.tag.replace("tag:yaml.org,2002:", "!!")
             raise self._place.error(f"Tags such as {tag} are not read. Remove it, or quote the text.", _line(node))

@@ -13,6 +13,7 @@ from pydantic import (
     Field,
     Tag,
     TypeAdapter,
+    WithJsonSchema,
     model_validator,
 )
 from pydantic.json_schema import GenerateJsonSchema
@@ -81,6 +82,8 @@ def _or_import(plain: Any) -> Any:
 
 Text = Annotated[str, Field(min_length=1)]
 Names = Annotated[list[Text], BeforeValidator(lambda one: [one] if isinstance(one, str) else one, list[str] | str)]
+# An editor reads 8080 as a number, and should not object.
+Scalar = Annotated[str, WithJsonSchema({"type": ["string", "number", "boolean"]})]
 Seconds = Annotated[float, Field(gt=0, le=1_000_000)]
 FieldType = Literal["str", "int", "float", "bool", "dict", "list", "list[str]", "list[int]", "list[float]"]
 
@@ -90,7 +93,7 @@ class Declaration(Spec):
 
     type: FieldType = "str"
     description: str | None = None
-    choices: list[Text] | None = Field(None, min_length=1)
+    choices: list[Scalar] | None = Field(None, min_length=1)
     """The values that it, or each of its items, may have."""
     fields: "dict[str, DeclarationForm] | None" = Field(None, min_length=1)
     """The fields of a `dict`, or of each item of a `list`."""
@@ -221,23 +224,20 @@ class Server(Spec):
 
     command: Text | None = None
     """A program that speaks MCP on its standard input and output. It runs in this file's folder."""
-    args: list[str] = []
-    env: dict[str, str] = {}
+    args: list[Scalar] = []
+    env: dict[str, Scalar] = {}
     url: Text | None = None
     """The address of a streamable HTTP server."""
-    headers: dict[str, str] = {}
+    headers: dict[str, Scalar] = {}
     timeout: Seconds = 60
     """Seconds to connect and list its tools."""
 
     @model_validator(mode="after")
     def _one_transport(self) -> Self:
-        if bool(self.command or self.args or self.env) == bool(self.url or self.headers) or not self.address:
+        mixed = (self.command or self.args or self.env) and (self.url or self.headers)
+        if mixed or not (self.command or self.url):
             raise ValueError('An MCP server has either "command", with "args" and "env", or "url", with "headers".')
         return self
-
-    @property
-    def address(self) -> str | None:
-        return self.command or self.url
 
 
 class McpSpec(Spec):

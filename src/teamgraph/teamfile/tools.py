@@ -1,14 +1,20 @@
 """The tools that a team file names, other than members."""
 
 import os
+import threading
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from langchain_core.tools import BaseTool
 
-from teamgraph.teamfile.mcp import Connection
+from teamgraph.teamfile.equipment import Late
+from teamgraph.teamfile.mcp import Connection, server_label
 from teamgraph.teamfile.places import Place
 from teamgraph.teamfile.schema import DocumentsSpec, McpSpec
+
+T = TypeVar("T")
 
 
 class Sources:
@@ -16,20 +22,16 @@ class Sources:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._documents: dict[str, Any] = {}
-        self._connections: dict[str, Connection] = {}
+        self._opened: dict[object, Any] = {}
+        self._opening = threading.Lock()
 
-    def documents(self, spec: DocumentsSpec, place: Place) -> BaseTool:
-        from teamgraph.documents import Documents
-
+    def documents(self, spec: DocumentsSpec, place: Place) -> Late:
         if not spec.documents.isprintable():
             raise place.error("The path has a control character in it. Use single quotes around backslashes.")
-        if spec.documents not in self._documents:
-            with place.blamed():
-                path = self._folder / os.path.expanduser(spec.documents)  # noqa: PTH111
-                self._documents[spec.documents] = Documents(path)
-        tool: BaseTool = self._documents[spec.documents].as_tool(name=spec.name, description=spec.description)
-        return tool
+        path = self._folder / os.path.expanduser(spec.documents)  # noqa: PTH111  Path's own raises for an unknown user.
+        if not os.path.exists(path):  # noqa: PTH110  Path's own raises for a name that is too long.
+            raise place.error(f"There is no file or folder {path}. Paths are relative to the team file.")
+        return Late(partial(self._search_tool, spec, path, place), [spec.name])
 
     def web(self, place: Place) -> list[BaseTool]:
         with place.blamed():
@@ -37,16 +39,30 @@ class Sources:
 
             return web_tools()
 
-    def mcp(self, spec: McpSpec, place: Place) -> list[BaseTool]:
-        key = spec.mcp.model_dump_json()
-        if key not in self._connections:
-            self._connections[key] = Connection(spec.mcp, place / "mcp", self._folder)
-        offered = {tool.name: tool for tool in self._connections[key].tools()}
+    def mcp(self, spec: McpSpec, place: Place) -> Late:
+        make = partial(self._server_tools, spec, place)
+        if spec.only is None:
+            return Late(make, [f"MCP {server_label(spec.mcp)}"], named_all=False)
+        return Late(make, [spec.prefix + name for name in dict.fromkeys(spec.only)])
+
+    def _search_tool(self, spec: DocumentsSpec, path: Path, place: Place) -> list[BaseTool]:
+        from teamgraph.documents import Documents
+
+        with place.blamed():
+            documents = self._shared(path, partial(Documents, path))
+        return [documents.as_tool(name=spec.name, description=spec.description)]
+
+    def _server_tools(self, spec: McpSpec, place: Place) -> list[BaseTool]:
+        connection = self._shared(spec.mcp.model_dump_json(), lambda: Connection(spec.mcp, place / "mcp", self._folder))
+        offered = {tool.name: tool for tool in connection.tools()}
         for index, name in enumerate(spec.only or ()):
             (place / "only" / index).require(name, offered, '"only" lists', "tool")
         taken = (tool for name, tool in offered.items() if spec.only is None or name in spec.only)
         return [tool.model_copy(update={"name": spec.prefix + tool.name}) for tool in taken]
 
-    def close(self) -> None:
-        for connection in self._connections.values():
-            connection.close()
+    def _shared(self, key: object, make: Callable[[], T]) -> T:
+        with self._opening:
+            if key not in self._opened:
+                self._opened[key] = make()
+            found: T = self._opened[key]
+            return found

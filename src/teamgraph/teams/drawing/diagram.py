@@ -19,6 +19,7 @@ LinkKind = Literal["next", "route", "branch", "loop", "handoff"]
 
 _LONGEST_DESCRIPTION = 160
 _MOST_LISTED = 12
+_MOST_OPEN_ROUTES = 8
 
 
 @dataclass(eq=False)
@@ -99,8 +100,11 @@ def _notes(member: Member) -> list[str]:
     if isinstance(member, Agent):
         lists["tools"] = [tool.name for tool in member.tools if not isinstance(tool.wired, MemberTool)]
         lists["tools"] += [tool.name for each in member.middleware for tool in getattr(each, "tools", ())]
+        # A team file's agent has tools that are only made for a run.
+        lists["tools"] += getattr(member, "late_tools", ())
         members = {tool.name: tool.wired.member.name for tool in member.tools if isinstance(tool.wired, MemberTool)}
-        lists["needs approval"] = [members.get(name, name) for name in sorted(member.approve)]
+        approve = {*(members.get(name, name) for name in member.approve), *getattr(member, "late_approve", ())}
+        lists["needs approval"] = sorted(approve)
     if isinstance(member, Supervisor) and member.approve_plan:
         lists["needs approval"] = ["each plan"]
     lists["state"] = list(fields_of(member.state_schema))
@@ -115,14 +119,19 @@ def _listed(names: list[str]) -> str:
 
 def _link_routes(box: Box, network: Network, boxes: Mapping[str, Box]) -> None:
     boxes[network.start].notes.append("starts")
-    routes = dict.fromkeys((source, target) for source, targets in network.routes.items() for target in targets)
-    if len(boxes) > 2 and all((one, other) in routes for one in boxes for other in boxes if one != other):
+    open_to_all = {name for name, targets in network.routes.items() if boxes.keys() <= {name, *targets}}
+    if len(boxes) > 2 and len(open_to_all) == len(boxes):
         box.hub = Box("any may hand over to any", "hub")
         return
-    order = list(boxes)
+    # Links from many members to all the others would bury the routes that say something.
+    noted = open_to_all if len(open_to_all) * (len(boxes) - 1) > _MOST_OPEN_ROUTES else set()
+    for name in noted:
+        boxes[name].notes.append("may hand over to anyone")
+    routes = dict.fromkeys((one, other) for one in boxes if one not in noted for other in network.routes[one])
+    order = {name: number for number, name in enumerate(boxes)}
     for source, target in routes:
         both_ways = source != target and (target, source) in routes
-        if not both_ways or order.index(source) < order.index(target):
+        if not both_ways or order[source] < order[target]:
             box.links.append(Link(boxes[source], boxes[target], "route", both_ways))
 
 
