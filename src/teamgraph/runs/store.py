@@ -105,6 +105,7 @@ def delete(database: Database, thread: str, runs: list[str]) -> None:
     for run in runs:
         database.saver.delete_thread(run)
     queries.delete_runs(database, thread, runs)
+    database.scrub()
 
 
 def _as_it_stands(database: Database, row: RunRow) -> RunRow:

@@ -9,13 +9,12 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
+from json import JSONDecodeError
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
-from filelock import FileLock
-
 from teamgraph.errors import StoreError, UsageError
-from teamgraph.store.locks import ThreadLocks
+from teamgraph.store.locks import ThreadLocks, setting_up
 from teamgraph.store.sqlite import connect, explained, open_store
 
 if TYPE_CHECKING:
@@ -65,6 +64,11 @@ class Database:
         with self._explaining():
             return await asyncio.shield(asyncio.wrap_future(self._writer.submit(function, *args, **kwargs)))
 
+    def scrub(self) -> None:
+        """Deleted rows are overwritten in the file, but SQLite's log keeps them while the store is in use."""
+        with self.transaction() as sql:
+            sql.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+
     def soon(self, function: Callable[[], None]) -> None:
         if self._writer:
             self._writer.submit(function)
@@ -83,16 +87,14 @@ class Database:
         """SQLite does not wait its turn when it makes tables in a new file and changes the journal mode."""
         with self._explaining(), ExitStack() as stack:
             if self._folder:
-                self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                self._folder.mkdir(mode=0o700, exist_ok=True)
-                stack.enter_context(FileLock(self._folder / "setup"))
+                stack.enter_context(setting_up(self._folder))
             yield
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, OSError) as error:
+        except (sqlite3.Error, OSError, JSONDecodeError) as error:
             raise explained(error, self.path) from error
 
 

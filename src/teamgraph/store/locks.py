@@ -14,6 +14,23 @@ from filelock import FileLock, Timeout
 _POLL_SECONDS = 0.03
 
 
+@contextmanager
+def setting_up(folder: Path) -> Iterator[None]:
+    """Make the folder of locks, and keep other processes out. None is left beside a file that is refused."""
+    new = not folder.exists()
+    folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder.mkdir(mode=0o700, exist_ok=True)
+    with FileLock(folder / "setup", mode=0o600):
+        try:
+            yield
+        except Exception:
+            if new:
+                with suppress(OSError):
+                    (folder / "setup").unlink()
+                    folder.rmdir()
+            raise
+
+
 class ThreadLocks:
     """First come, first served within a process. The system frees a dead process's file locks."""
 
@@ -69,7 +86,7 @@ class ThreadLocks:
             yield True
             return
         path = self._folder / hashlib.sha256(thread.encode()).hexdigest()[:32]
-        lock = FileLock(path, thread_local=False)
+        lock = FileLock(path, mode=0o600, thread_local=False)
         try:
             lock.acquire(blocking=False)
         except Timeout:

@@ -1,11 +1,13 @@
 """Every query on the store's own tables."""
 
 import json
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from teamgraph.errors import UsageError
+from teamgraph.redaction import known_keys, redacted
 from teamgraph.store.database import Database
 
 Json = dict[str, Any]
@@ -32,44 +34,56 @@ class RunRow:
 _COLUMNS = [field.name for field in fields(RunRow)]
 _JSON = {"setup", "outcome", "turn"}
 _SELECT = f"SELECT {', '.join(_COLUMNS)} FROM runs"
+_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 
 
-def to_json(value: object) -> str:
+def to_json(value: object, secrets: Sequence[str] = ()) -> str:
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=repr)
+    if found := [key for key in secrets if key in text]:
+        # Only inside strings: a key may be all digits, and match a number.
+        text = _JSON_STRING.sub(lambda string: redacted(string[0], found), text)
     # Half of a surrogate pair, which a model can emit, has no UTF-8 form.
     return text.encode(errors="replace").decode()
 
 
-def _values(row: RunRow, names: Sequence[str]) -> list[Any]:
+def _secrets(database: Database) -> list[str]:
+    """Whatever way an API key came into a run, it is taken out here, on the way to the file."""
+    return known_keys() if database.path else []
+
+
+def _values(database: Database, row: RunRow, names: Sequence[str]) -> list[Any]:
+    secrets = _secrets(database)
+    row = replace(row, reason=json.loads(to_json(row.reason, secrets)))
     pairs = ((name, getattr(row, name)) for name in names)
-    return [to_json(value) if name in _JSON and value is not None else value for name, value in pairs]
+    return [to_json(value, secrets) if name in _JSON and value is not None else value for name, value in pairs]
 
 
 def _select(database: Database, clause: str, *values: object) -> list[RunRow]:
     with database.transaction() as sql:
-        found = sql.execute(f"{_SELECT} {clause}", values).fetchall()
-    return [
-        RunRow(*(json.loads(v) if name in _JSON and v else v for name, v in zip(_COLUMNS, row, strict=True)))
-        for row in found
-    ]
+        return [
+            RunRow(*(json.loads(v) if name in _JSON and v else v for name, v in zip(_COLUMNS, row, strict=True)))
+            for row in sql.execute(f"{_SELECT} {clause}", values).fetchall()
+        ]
 
 
 def add_run(database: Database, row: RunRow) -> None:
     marks = ", ".join("?" * len(_COLUMNS))
     with database.transaction() as sql:
-        sql.execute(f"INSERT INTO runs ({', '.join(_COLUMNS)}) VALUES ({marks})", _values(row, _COLUMNS))
+        sql.execute(f"INSERT INTO runs ({', '.join(_COLUMNS)}) VALUES ({marks})", _values(database, row, _COLUMNS))
 
 
 def save_run(database: Database, row: RunRow, events: Sequence[Json] = (), state: list[Json] | None = None) -> None:
     """Write a run's progress, its latest events and its thread's state, all or nothing."""
     names = ["setup", "status", "reason", "position", "outcome", "turn"]
     with database.transaction() as sql:
-        sql.execute(f"UPDATE runs SET {' = ?, '.join(names)} = ? WHERE id = ?", [*_values(row, names), row.id])
-        sql.executemany(_ADD_EVENT, _event_rows(row.id, events))
+        sql.execute(
+            f"UPDATE runs SET {' = ?, '.join(names)} = ? WHERE id = ?", [*_values(database, row, names), row.id]
+        )
+        sql.executemany(_ADD_EVENT, _event_rows(database, row.id, events))
         if state:
             sql.execute(
                 "INSERT INTO thread_states VALUES (?, ?) ON CONFLICT (thread) DO UPDATE SET updates = excluded.updates",
-                (row.thread, to_json(state)),
+                (row.thread, to_json(state, _secrets(database))),
             )
 
 
@@ -101,30 +115,31 @@ def latest_threads(database: Database, limit: int) -> list[tuple[str, int, float
 def turns(database: Database, thread: str, before: int) -> list[Json]:
     query = "SELECT turn FROM runs WHERE thread = ? AND position < ? AND turn IS NOT NULL ORDER BY position"
     with database.transaction() as sql:
-        return [json.loads(turn) for (turn,) in sql.execute(query, (thread, before))]
+        return [json.loads(turn) for (turn,) in sql.execute(query, (thread, before)).fetchall()]
 
 
 def thread_state(database: Database, thread: str) -> list[Json]:
     with database.transaction() as sql:
         found = sql.execute("SELECT updates FROM thread_states WHERE thread = ?", (thread,)).fetchone()
-    return list(json.loads(found[0])) if found else []
+        return list(json.loads(found[0])) if found else []
 
 
 _ADD_EVENT = "INSERT INTO events VALUES (?, ?, ?) ON CONFLICT (run, seq) DO NOTHING"
 
 
-def _event_rows(run: str, events: Sequence[Json]) -> list[tuple[str, int, str]]:
-    return [(run, event["seq"], to_json(event)) for event in events]
+def _event_rows(database: Database, run: str, events: Sequence[Json]) -> list[tuple[str, int, str]]:
+    secrets = _secrets(database)
+    return [(run, event["seq"], to_json(event, secrets)) for event in events]
 
 
 def add_events(database: Database, run: str, events: Sequence[Json]) -> None:
     with database.transaction() as sql:
-        sql.executemany(_ADD_EVENT, _event_rows(run, events))
+        sql.executemany(_ADD_EVENT, _event_rows(database, run, events))
 
 
 def events_of(database: Database, run: str) -> list[Json]:
     with database.transaction() as sql:
-        found = sql.execute("SELECT body FROM events WHERE run = ? ORDER BY seq", (run,))
+        found = sql.execute("SELECT body FROM events WHERE run = ? ORDER BY seq", (run,)).fetchall()
         return [json.loads(body) for (body,) in found]
 
 

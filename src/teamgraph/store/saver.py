@@ -8,23 +8,19 @@ from typing import Any
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 from langgraph.checkpoint.memory import InMemorySaver
-from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.checkpoint.sqlite import SqliteSaver
+
+from teamgraph.store.serializers import KeyHidingSerializer, Serializer
 
 Call = Callable[..., Awaitable[Any]]
 
 
-def _serializer() -> JsonPlusSerializer:
-    # An empty allow-list: by default the loader imports and builds whatever class the stored data names.
-    return JsonPlusSerializer(allowed_msgpack_modules=())
-
-
 def memory_saver() -> BaseCheckpointSaver[Any]:
-    return InMemorySaver(serde=_serializer())
+    return InMemorySaver(serde=Serializer())
 
 
 def file_saver(connection: sqlite3.Connection, call: Call) -> BaseCheckpointSaver[Any]:
-    saver = SqliteSaver(connection, serde=_serializer())
+    saver = SqliteSaver(connection, serde=KeyHidingSerializer())
     saver.setup()
     return AsyncSaver(saver, call)
 

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from contextlib import closing
+from json import JSONDecodeError
 from pathlib import Path
 
 from teamgraph.errors import StoreError
@@ -31,33 +32,49 @@ def open_store(path: Path | None) -> sqlite3.Connection:
         os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
     version = _format_of(path)
     connection = connect(path)
-    if version == 0:
-        path.chmod(0o600)
-        connection.execute("PRAGMA journal_mode = WAL")
-    _migrate(connection, version)
+    try:
+        if version == 0:
+            path.chmod(0o600)
+            connection.execute("PRAGMA journal_mode = WAL")
+        _migrate(connection, version)
+    except BaseException:
+        connection.close()
+        raise
     return connection
 
 
 def _format_of(path: Path) -> int:
-    with closing(sqlite3.connect(path, timeout=60)) as connection:
-        connection.execute("PRAGMA query_only = ON")
-        tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
-        if not tables:
-            return 0
-        if "teamgraph_format" not in tables:
-            raise StoreError(f"{path} is another program's database. Name a new file for the store.")
-        version = int(connection.execute("SELECT version FROM teamgraph_format").fetchone()[0])
-        if version > len(MIGRATIONS):
-            raise StoreError(
-                f"{path} has store format {version}, and this teamgraph reads up to {len(MIGRATIONS)}. "
-                "Upgrade teamgraph."
-            )
-        status = path.stat()
-        if status.st_size <= _CHECKED_BYTES and (path, status.st_ino) not in _checked:
+    status = path.stat()
+    if status.st_size == 1:  # SQLite takes such a file for an empty one.
+        raise sqlite3.DatabaseError("file is not a database")
+    # A connection that could write would move a leftover log into the file. With no log, nobody has the file
+    # open, and "immutable" reads it without making side files.
+    access = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
+    with closing(sqlite3.connect(f"{path.as_uri()}?{access}", timeout=60, uri=True)) as connection:
+        version = _stated_format(connection, path)
+        if version and status.st_size <= _CHECKED_BYTES and (path, status.st_ino) not in _checked:
             if connection.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
                 raise sqlite3.DatabaseError("database disk image is malformed")
             _checked.add((path, status.st_ino))
         return version
+
+
+def _stated_format(connection: sqlite3.Connection, path: Path) -> int:
+    tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
+    if "teamgraph_format" not in tables:
+        marks = (connection.execute(f"PRAGMA {mark}").fetchone()[0] for mark in ("application_id", "user_version"))
+        if tables or any(marks):
+            raise StoreError(f"{path} is another program's database. Name a new file for the store.")
+        return 0
+    match connection.execute("SELECT version FROM teamgraph_format").fetchall():
+        case [(int(version),)] if version > len(MIGRATIONS):
+            raise StoreError(
+                f"{path} has store format {version}, and this teamgraph reads up to {len(MIGRATIONS)}. "
+                "Upgrade teamgraph."
+            )
+        case [(int(version),)] if version > 0:
+            return version
+    raise sqlite3.DatabaseError("its format version is unreadable")
 
 
 def _migrate(connection: sqlite3.Connection, version: int) -> None:
@@ -72,6 +89,6 @@ def _migrate(connection: sqlite3.Connection, version: int) -> None:
 
 
 def explained(error: Exception, path: Path | None) -> StoreError:
-    if type(error) is sqlite3.DatabaseError:
+    if type(error) in (sqlite3.DatabaseError, JSONDecodeError):
         return StoreError(f"{path} is damaged or is not a store ({error}). Restore it, or name a new file.")
     return StoreError(f"Cannot use the store {path}: {getattr(error, 'strerror', None) or error}.")
