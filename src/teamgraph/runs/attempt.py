@@ -79,6 +79,7 @@ class Attempt:
         try:
             await asyncio.wait([working, stopped], timeout=left, return_when=asyncio.FIRST_COMPLETED)
         finally:
+            run.meter.close()
             if working.cancel():
                 await asyncio.wait([working])
         self.log.listeners.remove(self._store_soon)
@@ -119,9 +120,18 @@ class Attempt:
             "durability": "sync" if self.database.path else "exit",
         }
         if self._stored > 1 and await self._saver.aget_tuple(config):
-            answers = {each.id: each.value if each.kind == "reply" else vars(each) for each in decisions}
+            answers = self._consents()
+            answers |= {each.id: each.value if each.kind == "reply" else vars(each) for each in decisions}
             options["start"] = Command(resume=answers) if answers else None
         return await perform_in_graph(self.member, job, config, **options)
+
+    def _consents(self) -> dict[str, Any]:
+        """Every decision on a call so far, since an attempt may have ended before one reached its checkpoint.
+
+        Replies are not sent again: LangGraph would take one for the answer to the same task's next question.
+        """
+        made = (event.data for event in self.log.of_kind("decision") if event.data["kind"] != "reply")
+        return {each["id"]: vars(Decision(each["id"], each["kind"], each["value"])) for each in made}
 
     async def _conclude(self, job: Job, working: asyncio.Future[Any], stopped: bool) -> None:
         row = self.row
@@ -136,7 +146,8 @@ class Attempt:
                 await self._end(state)
                 await self.database.call(self._saver.delete_thread, row.id)
                 return
-        if stopped:
+        # Another process's cancel may have come since the last look.
+        if stopped or await self.database.call(queries.is_asked_to_cancel, self.database, row.id):
             await self.database.call(records.close_unfinished, self.database, row, self.log, "It was cancelled.")
             self._thread_state = self._thread_state.after(records.updates_so_far(row, self.log))
             return

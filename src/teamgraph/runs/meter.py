@@ -4,6 +4,7 @@ import asyncio
 import logging
 import threading
 import time
+import warnings
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -19,12 +20,15 @@ from teamgraph.runs.budget import Budget, Usage, price
 from teamgraph.runs.events import Log
 from teamgraph.runs.job import Job, current_job
 from teamgraph.runs.outlet import Outlet
-from teamgraph.runs.stops import explain, spent_budget
+from teamgraph.runs.stops import Paused, explain, spent_budget
 
 # LangChain logs whatever a callback raises, and pausing a run is no fault.
 logging.getLogger("langchain_core.callbacks.manager").addFilter(
     lambda record: not (isinstance(record.args, tuple) and record.args[:1] == ("Meter",))
 )
+# LangChain makes a coroutine for each callback and then awaits them in turn, so it drops the later ones when the
+# meter refuses a call, or a call is cancelled as it waits for a slot. They would report a call that is not made.
+warnings.filterwarnings("ignore", "coroutine 'ahandle_event' was never awaited", RuntimeWarning)
 
 
 @dataclass
@@ -48,6 +52,11 @@ class Meter(BaseCallbackHandler):
         self._open: dict[UUID, _Call] = {}
         self._tools: dict[UUID, tuple[Job, str]] = {}
         self.slots = Slots(budget.parallel)
+        self._closed = False
+
+    def close(self) -> None:
+        """Refuse all further calls: a sync tool's thread cannot be stopped, and may outlive its run."""
+        self._closed = True
 
     def on_chat_model_start(
         self, serialized: dict[str, Any], messages: list[list[BaseMessage]], *, run_id: UUID, **kwargs: Any
@@ -73,6 +82,8 @@ class Meter(BaseCallbackHandler):
 
     def _reserve(self, model: dict[str, str]) -> int:
         budget = self._budget
+        if self._closed:
+            raise Paused("The run has stopped.")
         if budget.cost is not None and price(model, time.time()) is None:
             raise UsageError(
                 f"The budget limits cost, but {model['model']} has no known price. Limit calls or tokens instead."
