@@ -1,0 +1,91 @@
+"""How a store's size and the time per turn grow with a conversation, and with one agent's tool calls.
+
+python -m benchmarks.storage --turns 50 500 --calls 10 100
+
+The models are scripted and answer at once, so the times are teamgraph's and LangGraph's own.
+"""
+
+import argparse
+import random
+import statistics
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from string import ascii_lowercase
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from teamgraph import Agent, Budget, Supervisor
+from teamgraph.testing import Request, ScriptedModel, call, delegate, step
+
+_chance = random.Random(0)
+
+
+@dataclass(frozen=True)
+class Measure:
+    bytes: int
+    seconds: float
+    processor_seconds: float
+
+
+def message() -> str:
+    return "".join(_chance.choices(ascii_lowercase, k=200))
+
+
+def size(folder: Path) -> int:
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+
+
+def conversation(folder: Path, turns: int) -> list[Measure]:
+    """The store's size after each turn, and what that turn took. The request, task and reply have 200 characters."""
+    lead = ScriptedModel(lambda request: delegate(step("1", "worker", message(), final=True)))
+    worker = ScriptedModel(lambda request: message())
+    team = Supervisor([Agent("worker", "Answers.", model=worker)], model=lead)
+    measures = []
+    for _ in range(turns):
+        wall, processor = time.perf_counter(), time.process_time()
+        team.run(message(), thread="talk", store=folder / "runs.db")
+        measures.append(Measure(size(folder), time.perf_counter() - wall, time.process_time() - processor))
+        lead.requests.clear()
+        worker.requests.clear()
+    return measures
+
+
+def tool_calls(folder: Path, calls: int) -> Measure:
+    """One run. A file does not shrink, so its size includes the checkpoints that are deleted at the end."""
+
+    def fetch(page: int) -> str:
+        return message()
+
+    def script(request: Request) -> Any:
+        made = sum(each.type == "tool" for each in request.messages)
+        return call("fetch", page=made) if made < calls else message()
+
+    agent = Agent("reader", model=ScriptedModel(script), tools=[fetch])
+    wall, processor = time.perf_counter(), time.process_time()
+    assert agent.run(message(), store=folder / "runs.db", budget=Budget(calls=None, tokens=None)).answer
+    return Measure(size(folder), time.perf_counter() - wall, time.process_time() - processor)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--turns", type=int, nargs="+", default=[50, 500])
+    parser.add_argument("--calls", type=int, nargs="+", default=[10, 100])
+    options = parser.parse_args()
+
+    def report(label: str, measures: list[Measure], share: int = 1) -> None:
+        wall = statistics.median(each.seconds for each in measures) * 1000 / share
+        processor = statistics.median(each.processor_seconds for each in measures) * 1000 / share
+        print(f"{label:>15}: {measures[-1].bytes / 1e6:6.2f} MB, {wall:4.0f} ms each, {processor:4.0f} ms of processor")
+
+    with TemporaryDirectory() as folder:
+        measures = conversation(Path(folder), max(options.turns))
+    for turns in options.turns:
+        report(f"{turns} turns", measures[:turns][-20:])
+    for calls in options.calls:
+        with TemporaryDirectory() as folder:
+            report(f"{calls} tool calls", [tool_calls(Path(folder), calls)], calls)
+
+
+if __name__ == "__main__":
+    main()
