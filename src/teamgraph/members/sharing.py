@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Sequence
+from textwrap import indent
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
 from teamgraph.errors import UsageError
+from teamgraph.models.names import chat_model, is_embedded
 from teamgraph.runs.conversation import Said, user_turn
 from teamgraph.runs.job import Job
 from teamgraph.runs.trace import brief
@@ -28,8 +30,10 @@ def seen(job: Job, work: Work) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def attributed(work: Work, text: str, *, with_task: bool = True) -> str:
+def attributed(work: Work, text: str, *, with_task: bool = True, plain: bool = False) -> str:
     """Marked off as another's words, in a way that those words cannot end early."""
+    if plain:
+        return f"The {work.agent} said:\n" + indent(text, "  ", lambda line: True)
     labels = {"from": work.agent, "step": work.step, "task": brief(work.task, 200) if with_task else None}
     tag = " ".join(f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in labels.items() if value)
     return f"<result {tag}>\n{text.replace('</result', '&lt;/result')}\n</result>"
@@ -38,13 +42,19 @@ def attributed(work: Work, text: str, *, with_task: bool = True) -> str:
 def opening(job: Job) -> HumanMessage:
     """The user turn that starts a member's own history."""
     shown = ((work, seen(job, work)) for work in job.given)
+    # The embedded model copies tags into its reply.
+    plain = bool(job.given) and is_embedded(chat_model(job.model))
     results = [
-        attributed(work, text, with_task=work.task not in (job.task, job.request)) for work, text in shown if text
+        attributed(work, text, with_task=work.task not in (job.task, job.request), plain=plain)
+        for work, text in shown
+        if text
     ]
     if job.task != job.request:
         parts = [f"The user's request: {job.request}", *results, f"Your task: {job.task}"]
+    elif results:
+        parts = [job.task, "The team's work so far:", *results, *["Now do your part."] * plain]
     else:
-        parts = [job.task, "The team's work so far:", *results] if results else [job.task]
+        parts = [job.task]
     return HumanMessage(user_turn("\n\n".join(parts), job.attachments)["content"])
 
 

@@ -39,6 +39,12 @@ class Team(Member):
         instructions = "Put the team's result into the required form. Add nothing, and leave nothing out."
         self._typist = Agent("output", instructions=instructions, output=self.output, share="results")
 
+    def _repr_svg_(self) -> str:
+        """Notebooks show this picture."""
+        from teamgraph.teams.drawing import svg
+
+        return svg(self)
+
     def member_named(self, given: Any, role: str) -> str:
         if (name := name_of(given)) not in self.members:
             raise UsageError(
