@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from teamgraph.runs.result import Result
     from teamgraph.runs.store import Store
     from teamgraph.runs.work import Work
+    from teamgraph.teamfile import load_team
     from teamgraph.teams.network import Network
     from teamgraph.teams.supervisor import Supervisor
     from teamgraph.teams.workflow import Workflow
@@ -46,11 +47,12 @@ _HOMES = {
     "as_member": "members.adopt",
     "cite": "runs.job",
     "idempotency_key": "runs.job",
+    "load_team": "teamfile",
 }
 __all__ = [
     "Agent", "Budget", "Decision", "Documents", "Event", "Member", "ModelError", "Network", "Passage", "Pending",
     "Result", "RunFailed", "RunNotDone", "Source", "Store", "StoreError", "Supervisor", "TeamgraphError",
-    "UsageError", "Work", "Workflow", "as_member", "cite", "idempotency_key",
+    "UsageError", "Work", "Workflow", "as_member", "cite", "idempotency_key", "load_team",
 ]  # fmt: skip
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain_core.language_models import BaseChatModel
@@ -11,10 +11,14 @@ from langchain_core.tools import BaseTool
 
 from teamgraph import Agent, Documents, Member, ModelError, Passage, Supervisor, Work, Workflow, as_member, cite
 from teamgraph.documents import escape_markdown, markers
+from teamgraph.errors import ProviderError, TeamgraphError, UsageError
 from teamgraph.models.local import is_small
 from teamgraph.models.names import chat_model
 from teamgraph.research import prompts
 from teamgraph.research.prompts import wording
+
+if TYPE_CHECKING:
+    from teamgraph.research.web import Web
 
 Request = ModelRequest[Any]
 Handler = Callable[[Request], Awaitable[ModelResponse[Any]]]
@@ -24,13 +28,28 @@ _WRITES = "Writes a report, or a section of one, from the findings that its step
 _ABOUT = "Answers questions from the sources, in a report with citations."
 
 
-def research_team(docs: Documents | str | os.PathLike[str], model: str | BaseChatModel | None = None) -> Supervisor:
-    """With a capable model, agents search and write. With a small local one, code selects and quotes."""
-    documents = docs if isinstance(docs, Documents) else Documents(docs)
+def research_team(
+    docs: Documents | str | os.PathLike[str] | None = None,
+    model: str | BaseChatModel | None = None,
+    *,
+    web: "bool | Web" = False,
+) -> Supervisor:
+    """With a capable model, agents search and write. With a small local one, code selects and quotes.
+
+    With `web`, the web is searched too, so queries leave the machine.
+    """
+    documents = docs if isinstance(docs, Documents | None) else Documents(docs)
+    if web is True:
+        from teamgraph.research.web import Web
+
+        web = Web()
+    if documents is None and not web:
+        raise UsageError("The research team needs something to read. Give it `docs`, `web=True` or both.")
     if is_small(chat_model(model)):
-        return Supervisor(_quoting(documents), description=_ABOUT, model=model, middleware=[_PlansByCode()])
+        members = _quoting(documents, web or None)
+        return Supervisor(members, description=_ABOUT, model=model, middleware=[_PlansByCode()])
     return Supervisor(
-        _composing([documents.as_tool()]),
+        _composing([*([documents.as_tool()] if documents else []), *(web.as_tools() if web else [])]),
         description=_ABOUT,
         instructions=prompts.SUPERVISOR,
         model=model,
@@ -38,14 +57,18 @@ def research_team(docs: Documents | str | os.PathLike[str], model: str | BaseCha
     )
 
 
-def _quoting(documents: Documents) -> list[Member]:
+def _quoting(documents: Documents | None, web: "Web | None") -> list[Member]:
     from teamgraph.research.quoting import quoted, without_repeats
     from teamgraph.research.selection import select
 
     def researcher(question: str, results: list[Work]) -> str:
-        excerpts = select(documents, question)
-        cite(*(excerpt.passage for excerpt in excerpts))
-        return quoted(excerpts) if excerpts else wording(question).not_found
+        try:
+            found = [select(documents, question) if documents else [], web.select(question) if web else []]
+        except TeamgraphError as error:
+            # A download or a search that failed ends the run, so that resuming tries it again.
+            raise ProviderError(str(error)) from error
+        cite(*(excerpt.passage for excerpts in found for excerpt in excerpts))
+        return "\n\n".join(map(quoted, filter(None, found))) or wording(question).not_found
 
     def writer(request: str, results: list[Work]) -> str:
         findings = [work for work in results if work.agent == "researcher"]
