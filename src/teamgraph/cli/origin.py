@@ -23,7 +23,7 @@ class Origin:
     model: str | None
     default_model: str | None
     folder: str
-    """What relative paths and module names are relative to."""
+    """Where the run was started. It goes on there, so that relative paths, in tools too, keep their meaning."""
 
     @classmethod
     def given(cls, team: str | None, docs: str | None, web: bool, model: str | None) -> "Origin":
@@ -41,28 +41,30 @@ class Origin:
         return asdict(self)
 
     def build(self) -> "Member":
+        try:
+            os.chdir(self.folder)
+        except OSError as error:
+            raise UsageError(
+                f"Cannot enter {self.folder}, where the run began: {error.strerror}. Pass --team."
+            ) from None
         # A resumed run keeps its model, whatever the environment says by now.
         os.environ["TEAMGRAPH_MODEL"] = self.model or self.default_model or ""
         if self.team is None:
-            documents = open_documents(self._path(self.docs or ""))
+            documents = open_documents(Path(self.docs).expanduser()) if self.docs else None
             from teamgraph.research import research_team
 
-            return research_team(documents)
+            return research_team(documents, web=self.web)
         from teamgraph.members.adopt import adopted
         from teamgraph.teamfile import import_object, load_team
 
-        if self.team.lower().endswith((".yaml", ".yml")) or self._path(self.team).is_file():
+        if self.team.lower().endswith((".yaml", ".yml")) or Path(self.team).expanduser().is_file():
             if self.team.endswith(".py"):
                 raise UsageError(f"Say which object in {self.team} is the team, as in {self.team}:team.")
-            member = load_team(self._path(self.team))
+            member = load_team(Path(self.team).expanduser())
         else:
             member = adopted(import_object(self.team, Path(self.folder)))
         member.model = self.model or member.model
         return member
-
-    def _path(self, given: str) -> Path:
-        path = Path(given).expanduser()
-        return path if Path(self.folder) == Path.cwd() else Path(self.folder, path)
 
 
 def open_documents(path: str | Path) -> "Documents":

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
@@ -144,7 +145,9 @@ def resume(
     from teamgraph.runs.store import Store
 
     check_writable(output)
-    runs = Store(options.store_at(store))
+    # The run goes on in its own folder.
+    output, store = output and output.absolute(), store and str(Path(store).expanduser().absolute())
+    runs = Store(Path(options.store_at(store)).expanduser().absolute())
     found = find_run(runs, run_id, unfinished=True)
     if team is None and found.origin is None:
         raise UsageError(f"Run {found.id} was started from Python. Say which team it was, with --team module:name.")

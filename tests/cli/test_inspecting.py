@@ -1,0 +1,42 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+
+def test_runs_are_listed_traced_and_deleted(teamgraph):
+    run = json.loads(teamgraph("run", "A question.", "--team", "desks.py:report", "--json").out)["id"]
+    assert all(part in teamgraph("runs").out for part in (run, "done", "A question."))
+    assert "writer [1]: Do it. → The 报告." in teamgraph("trace").out
+    assert teamgraph("delete", run).status == 0
+    assert teamgraph("runs", "--json").out.strip() == "[]"
+    assert teamgraph("trace", run).status == 2
+
+
+def test_a_cancelled_run_is_not_resumed(teamgraph, folder):
+    run = json.loads(teamgraph("run", "Go.", "--team", "desks.py:paying", "--json").out)["id"]
+    assert "cancelled" in teamgraph("cancel", run).err
+    assert "cancelled" in teamgraph("resume", run).err
+    assert not (folder / "paid.txt").exists()
+
+
+def test_search_shows_where_a_passage_stands(teamgraph, folder):
+    (folder / "notes.md").write_text("# Desks\n\nDesks are cleaned on Fridays.\n")
+    assert "notes.md, line 3 (Desks)" in teamgraph("search", "cleaned", "--docs", "notes.md").out
+    assert teamgraph("search", "zebra", "--docs", "notes.md", "--json").out.strip() == "[]"
+
+
+def test_draw(teamgraph):
+    assert "writer" in teamgraph("draw", "--team", "desks.py:report").out
+    assert teamgraph("draw", "--team", "desks.py:report", "--format", "mermaid").out.startswith("flowchart")
+
+
+@pytest.mark.parametrize("command", ["--help", "runs", "trace"])
+def test_reading_a_store_imports_no_langchain(teamgraph, command):
+    teamgraph("run", "Go.", "--team", "desks.py:report")
+    ran = subprocess.run([sys.executable, "-Ximporttime", "-m", "teamgraph", command], capture_output=True, text=True)
+    assert ran.returncode == 0
+    assert "teamgraph.cli" in ran.stderr
+    assert "langchain" not in ran.stderr
+    assert "langgraph" not in ran.stderr
