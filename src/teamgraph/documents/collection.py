@@ -103,12 +103,12 @@ class Documents:
                 self.refresh()
             return self._index.passages(path, limit)
 
-    def as_tool(self, *, name: str = "search_documents", description: str | None = None) -> "BaseTool":
-        """A LangChain tool. The model reads the passages; the artifact carries them to `Citations`."""
+    def as_tool(self, *, name: str = "search_documents", description: str | None = None, k: int = 5) -> "BaseTool":
+        """A LangChain tool. The model reads the best `k` passages; the artifact carries them to `Citations`."""
         from langchain_core.tools import StructuredTool
 
         def search(query: str) -> tuple[str, dict[str, Any]]:
-            found = self.search(query)
+            found = self.search(query, k)
             content = cited_text(found) or "Nothing found in the documents. Try other words."
             return content, {"passages": [passage.to_dict() for passage in found]}
 
