@@ -2,7 +2,7 @@ import subprocess
 import sys
 from contextlib import suppress
 
-import httpx
+import httpx2
 import psutil
 import pytest
 from langchain_core.exceptions import ContextOverflowError
@@ -37,7 +37,7 @@ def test_server_is_closed_to_other_programs(tiny_gguf):
     [address] = [socket.laddr for socket in server.net_connections() if socket.status == "LISTEN"]
     assert address.ip == "127.0.0.1"
     origin = {"Origin": "http://page.test"}
-    with httpx.Client(base_url=f"http://127.0.0.1:{address.port}", headers=origin, trust_env=False) as client:
+    with httpx2.Client(base_url=f"http://127.0.0.1:{address.port}", headers=origin, trust_env=False) as client:
         reply = client.post("/v1/chat/completions", json={"messages": [{"role": "user", "content": "Hi"}]})
         assert reply.status_code == 401
         assert not reply.headers.get("Access-Control-Allow-Origin")

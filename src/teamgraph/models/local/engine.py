@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import httpx
+import httpx2
 from langchain_core.exceptions import ContextOverflowError
 
 from teamgraph.errors import ModelError, UsageError
@@ -99,7 +99,7 @@ class Engine:
         """Closing the stream closes its connection, which stops the generation."""
         with (
             self._reporting_a_crash(),
-            httpx.Client(**self._connection) as client,
+            httpx2.Client(**self._connection) as client,
             client.stream("POST", "/v1/chat/completions", content=_encoded(request)) as response,
         ):
             pending = bytearray()
@@ -110,7 +110,7 @@ class Engine:
     async def astream(self, request: dict[str, Any]) -> AsyncGenerator[dict[str, Any]]:
         with self._reporting_a_crash():
             async with (
-                httpx.AsyncClient(**self._connection) as client,
+                httpx2.AsyncClient(**self._connection) as client,
                 client.stream("POST", "/v1/chat/completions", content=_encoded(request)) as response,
             ):
                 pending = bytearray()
@@ -128,7 +128,7 @@ class Engine:
                 yield self._checked(json.loads(payload))
 
     def _ask(self, method: str, route: str, body: object = None) -> dict[str, Any]:
-        with self._reporting_a_crash(), httpx.Client(**self._connection) as client:
+        with self._reporting_a_crash(), httpx2.Client(**self._connection) as client:
             return self._checked(client.request(method, route, content=_encoded(body) if body else None).json())
 
     def _checked(self, reply: dict[str, Any]) -> dict[str, Any]:
@@ -145,7 +145,7 @@ class Engine:
     def _reporting_a_crash(self) -> Iterator[None]:
         try:
             yield
-        except httpx.TransportError as error:
+        except httpx2.TransportError as error:
             raise ModelError(f"The local model stopped: {self._last_words()}") from error
 
     def _last_words(self) -> str:
