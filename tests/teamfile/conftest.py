@@ -3,7 +3,7 @@ from textwrap import dedent
 
 import pytest
 
-from teamgraph.teamfile import load_team
+from teamgraph import load_team
 
 
 @pytest.fixture(autouse=True)

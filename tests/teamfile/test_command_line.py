@@ -8,7 +8,8 @@ import jsonschema
 import pytest
 import yaml
 
-from teamgraph.teamfile import json_schema, load_team
+from teamgraph import load_team
+from teamgraph.teamfile import json_schema
 from teamgraph.testing import ScriptedModel, handoff
 
 ROOT = Path(__file__).parents[2]

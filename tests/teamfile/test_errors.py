@@ -1,7 +1,6 @@
 import pytest
 
-from teamgraph import UsageError
-from teamgraph.teamfile import load_team
+from teamgraph import UsageError, load_team
 
 CODE = "number = 3\ndef tool(): ...\nfrom typing import Literal\ndef pick(result) -> Literal['nobody']: ..."
 NETWORK = "network: n\nmembers:\n  - agent: writer\n  - agent: reviewer\n"
@@ -13,6 +12,9 @@ MISTAKES = [
     ("- agent: a", 1, "has one of the keys agent, supervisor"),
     ("agnt: a", 1, 'Did you mean "agent"?'),
     ("agent：写手", 1, 'Write a plain ":"'),
+    ("```yaml\nagent: a\n```", 1, "Remove the ``` lines"),
+    ("agent:\xa0a\nshare: full", 1, "Replace the character U+00A0"),
+    ("agent: a\nshare:\u3000full\ntools: []", 2, "Replace the character U+3000"),
     ("agent:\n", 1, "Give it a value"),
     ("agent: a\ninstruction: Hi", 2, 'Did you mean "instructions"?'),
     ("agent: a\nagent: b", 2, "already set on line 1"),

@@ -1,7 +1,6 @@
 import pytest
 
-from teamgraph import UsageError
-from teamgraph.teamfile import load_team
+from teamgraph import UsageError, load_team
 from teamgraph.teams import drawing
 
 CHINESE = """\

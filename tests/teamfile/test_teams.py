@@ -247,6 +247,14 @@ def test_documents_beside_the_file_are_searched_and_cited(load, write, monkeypat
     assert [source.path for source in team.run("How long?").sources] == ["leave.md"]
 
 
+def test_documents_that_cannot_be_read_are_named_in_a_warning(load, write, caplog):
+    write("docs/leave.md", "Staff get 27 days of leave.")
+    write("docs/broken.pdf", "Not a PDF.")
+    cast(team := load("agent: a\ntools:\n  - documents: docs"), a="Fine.")
+    assert team.run("Go.").answer == "Fine."
+    assert "team.yaml, line 3: Skipped broken.pdf" in caplog.text
+
+
 def test_web_gives_the_web_tools(load):
     team = load("{agent: a, tools: [web], approve: [search_web, read_page]}")
     sent = cast(team, a="No need.")

@@ -121,6 +121,11 @@ def test_control_characters_are_spelled_out(draw):
     assert "x1b" in drawn
 
 
+@pytest.mark.parametrize("draw", [text, mermaid, svg])
+def test_joined_emoji_stay_joined(draw):
+    assert "👨\u200d🔧" in draw(Agent("a", "👨\u200d🔧"))
+
+
 @pytest.mark.parametrize(
     "team",
     [

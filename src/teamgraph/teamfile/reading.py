@@ -3,6 +3,7 @@
 Every scalar stays text until the schema says what it is. So `no`, `007` and `1.10` can be names.
 """
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ _QUOTE = "Put the text in quotes."
 # By the words of PyYAML's complaint.
 _FIXES = {
     "'\\t'": "Indent with spaces, not tabs.",
+    "'`'": "Remove the ``` lines of a Markdown block, or put the text in quotes.",
     "mapping values are not allowed": 'Check the indentation, and put text that contains ": " in quotes.',
     "could not find expected ':'": 'Write "key: value", with a plain colon and a space after it.',
     "another document": 'A file holds one team. Remove this "---".',
@@ -36,6 +38,8 @@ _FIXES = {
     "cannot start any token": _QUOTE,
     "while scanning an a": _QUOTE,
 }
+# Pasted from a page, or typed in Chinese mode, these look like the spaces that YAML needs.
+_FALSE_SPACE = re.compile(r" *(?:-|(?:- )?[\w-]+:)?([\xa0\u3000])")
 
 
 class Unquoted(str):
@@ -76,7 +80,12 @@ def _parsed(text: str, place: Place) -> yaml.Node | None:
         # What was left open is found out later than it was written.
         left_open = any(words in problem for words in ("simple key", "flow", "quoted scalar"))
         mark = (error.context_mark if left_open else None) or error.problem_mark
-        raise place.error(f"This is not valid YAML ({problem}). {fix}", mark.line + 1 if mark else 1) from None
+        line = mark.line + 1 if mark else 1
+        for at, written in list(enumerate(text.split("\n", line), 1))[max(0, line - 2) : line]:
+            if found := _FALSE_SPACE.match(written):
+                line, fix = at, f"Replace the character U+{ord(found[1]):04X} with a plain space."
+                break
+        raise place.error(f"This is not valid YAML ({problem}). {fix}", line) from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise place.error(f"YAML does not allow the character U+{error.character:04X}. Delete it.", line) from None

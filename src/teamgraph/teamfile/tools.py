@@ -1,5 +1,6 @@
 """The tools that a team file names, other than members."""
 
+import logging
 import os
 import threading
 from collections.abc import Callable
@@ -9,12 +10,15 @@ from typing import Any, TypeVar
 
 from langchain_core.tools import BaseTool
 
+from teamgraph.documents import Documents
 from teamgraph.teamfile.equipment import Late
 from teamgraph.teamfile.mcp import Connection, server_label
 from teamgraph.teamfile.places import Place
 from teamgraph.teamfile.schema import DocumentsSpec, McpSpec
 
 T = TypeVar("T")
+
+_MOST_SKIPPED_SHOWN = 5
 
 
 class Sources:
@@ -46,10 +50,7 @@ class Sources:
         return Late(make, [spec.prefix + name for name in dict.fromkeys(spec.only)])
 
     def _search_tool(self, spec: DocumentsSpec, path: Path, place: Place) -> list[BaseTool]:
-        from teamgraph.documents import Documents
-
-        with place.blamed():
-            documents = self._shared(path, partial(Documents, path))
+        documents = self._shared(path, partial(_indexed, path, place))
         return [documents.as_tool(name=spec.name, description=spec.description)]
 
     def _server_tools(self, spec: McpSpec, place: Place) -> list[BaseTool]:
@@ -66,3 +67,14 @@ class Sources:
                 self._opened[key] = make()
             found: T = self._opened[key]
             return found
+
+
+def _indexed(path: Path, place: Place) -> Documents:
+    with place.blamed():
+        documents = Documents(path)
+    # The user of a team file never holds the `Documents`, and so cannot read its `skipped`.
+    if skipped := [f"{name} ({cause})" for name, cause in documents.skipped.items()]:
+        more = f" and {len(skipped) - _MOST_SKIPPED_SHOWN:,} more" * (len(skipped) > _MOST_SKIPPED_SHOWN)
+        note = place.error(f"Skipped {', '.join(skipped[:_MOST_SKIPPED_SHOWN])}{more}.")
+        logging.getLogger("teamgraph").warning("%s", note)
+    return documents

@@ -20,6 +20,8 @@ LinkKind = Literal["next", "route", "branch", "loop", "handoff"]
 _LONGEST_DESCRIPTION = 160
 _MOST_LISTED = 12
 _MOST_OPEN_ROUTES = 8
+# Persian words and many emoji are spelled with these.
+_JOINERS = "\u200c\u200d"
 
 
 @dataclass(eq=False)
@@ -172,4 +174,5 @@ def _successors(workflow: Workflow, name: str, box: Box) -> list[str | None]:
 
 def _one_line(text: str) -> str:
     """With everything that a terminal would obey, or XML refuse, spelled out."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in " ".join(text.split()))
+    words = " ".join(text.split())
+    return "".join(char if char.isprintable() or char in _JOINERS else ascii(char)[1:-1] for char in words)
