@@ -1,5 +1,6 @@
 """Fits a long history into a context window. Only the request shrinks: what is stored stays whole."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate
 
@@ -18,8 +19,9 @@ def tokens_in(text: str) -> int:
 
 
 def size(messages: Turn) -> int:
-    calls = (str(each.tool_calls) for each in messages if isinstance(each, AIMessage) and each.tool_calls)
-    return sum(tokens_in(each.text) + 4 for each in messages) + sum(map(tokens_in, calls))
+    replies = [each for each in messages if isinstance(each, AIMessage) and each.tool_calls]
+    unseen = (f"{each.tool_calls}{each.additional_kwargs.get('reasoning_content') or ''}" for each in replies)
+    return sum(tokens_in(each.text) + 4 for each in messages) + sum(map(tokens_in, unseen))
 
 
 def condensed(earlier: Sequence[Turn], current: Turn, room: int) -> tuple[list[AnyMessage], str | None]:
@@ -34,13 +36,10 @@ def condensed(earlier: Sequence[Turn], current: Turn, room: int) -> tuple[list[A
     count = next((n for n, total in enumerate(accumulate(sizes), 1) if total >= excess), len(earlier))
     digest = _digest(earlier[:count], room // 8)
     kept = [*digest, *(message for turn in earlier[count:] for message in turn)]
+    current, left_out = _latest_rounds(current, room - size(kept))
     current, shortened = _shortened(current, room - size(kept))
-    done = [f"earlier turns condensed: {count}"] * bool(count) + [f"tool results shortened: {shortened}"] * bool(
-        shortened
-    )
-    if not done:
-        return [*kept, *current], None
-    return [*kept, *map(_without_thinking, current)], ", ".join(done)
+    done = {"earlier turns condensed": count, "tool calls left out": left_out, "tool results shortened": shortened}
+    return [*kept, *current], ", ".join(f"{what}: {number}" for what, number in done.items() if number) or None
 
 
 def _digest(turns: Sequence[Turn], room: int) -> list[AnyMessage]:
@@ -56,6 +55,23 @@ def _digest(turns: Sequence[Turn], room: int) -> list[AnyMessage]:
     return [HumanMessage(text)]
 
 
+def _latest_rounds(messages: Turn, room: int) -> tuple[Turn, int]:
+    """Where shorter results would not be enough, the oldest calls go, each with its result."""
+    least = [size([each]) for each in _shortened(messages, 0)[0]]
+    starts = [index for index, each in enumerate(messages) if isinstance(each, AIMessage)]
+    if sum(least) <= room or len(starts) < 2:
+        return messages, 0
+    task = messages[: starts[0]]
+    # Half of what is left stays free for results, which would otherwise all be cut to their first lines.
+    start = next((index for index in starts[1:] if sum(least[index:]) <= (room - size(task)) // 2), starts[-1])
+    gone = Counter(call["name"] for each in messages[:start] if isinstance(each, AIMessage) for call in each.tool_calls)
+    if not gone:
+        return messages, 0
+    made = ", ".join(f"{name} ({count})" for name, count in gone.items())
+    note = HumanMessage(f"[Calls that you have made already, left out to fit the context window: {made}.]")
+    return [*task, note, *messages[start:]], gone.total()
+
+
 def _shortened(messages: Turn, room: int) -> tuple[list[AnyMessage], int]:
     """The oldest tool results give way first. No call loses its result."""
     fitted, count = list(messages), 0
@@ -68,11 +84,3 @@ def _shortened(messages: Turn, room: int) -> tuple[list[AnyMessage], int]:
             excess -= tokens_in(text) - tokens_in(content)
             count += 1
     return fitted, count
-
-
-def _without_thinking(message: AnyMessage) -> AnyMessage:
-    """Anthropic refuses thinking blocks once anything before them has changed."""
-    if isinstance(message.content, str):
-        return message
-    kept = [each for each in message.content if isinstance(each, str) or "thinking" not in each.get("type", "")]
-    return message.model_copy(update={"content": kept})

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from typing import Any
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
-from langchain_core.exceptions import ContextOverflowError
+from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AnyMessage, SystemMessage
 from langchain_core.tools import BaseTool
 
@@ -14,15 +14,19 @@ from teamgraph.members.condense import condensed, size, tokens_in
 from teamgraph.members.moves import Record
 from teamgraph.members.replies import judge
 from teamgraph.members.session import PAUSE_AFTER, Session, rounds, stale_rounds
+from teamgraph.models.clients import adapted
+from teamgraph.models.exchange import Exchange, current_exchange, unreadable_reply
+from teamgraph.models.failures import is_overflow, provider_failure
 from teamgraph.models.names import chat_model, is_embedded
-from teamgraph.models.portable import adapted, portable, provider_failure
+from teamgraph.models.portable import portable
+from teamgraph.models.thinking import Prefix
 from teamgraph.runs.core import pause_for_loop
 
 Request = ModelRequest[Any]
 Handler = Callable[[Request], Awaitable[ModelResponse[Any]]]
 
 TRIES = 3
-_OVERFLOW_TRIES = 5
+_OVERFLOW_TRIES = 8
 
 
 def ending(done: Sequence[Record]) -> Record | None:
@@ -83,24 +87,28 @@ class ModelCalls:
         self, session: Session, request: Request, current: list[AnyMessage], handler: Handler
     ) -> ModelResponse[Any]:
         job, tries = session.job, 0
-        model = str(getattr(request.model, "model_name", None) or getattr(request.model, "model", None))
+        model = _name(request.model)
         while True:
             room = self._windows.get(model) or _stated_room(request)
             messages, how = condensed(session.earlier, current, room)
             if how:
                 job.emit("condense", reason=how)
+            exchange = Exchange()
             try:
-                with job.current() if session.live else nullcontext():
-                    return await handler(request.override(messages=messages))
+                with job.current() if session.live else nullcontext(), exchange:
+                    response = await handler(request.override(messages=messages))
+                return ModelResponse([*response.result[:-1], exchange.received(response.result[-1])])
             except Exception as error:
-                if isinstance(error, ContextOverflowError) and (tries := tries + 1) < _OVERFLOW_TRIES:
+                if reply := unreadable_reply(error):
+                    return ModelResponse([reply])
+                if is_overflow(error) and (tries := tries + 1) < _OVERFLOW_TRIES:
                     smaller = size(messages) * 3 // 5
                     if size(condensed(session.earlier, current, smaller)[0]) < size(messages):
                         self._windows[model] = smaller
                         continue
                 if tries:  # A task that fits at no size teaches nothing about the window.
                     self._windows.pop(model, None)
-                if failure := provider_failure(error, job.path[-1]):
+                if failure := provider_failure(error, job.path[-1], exchange.model):
                     raise failure from None
                 raise
 
@@ -118,8 +126,13 @@ def _said_with(record: Record, messages: Sequence[AnyMessage]) -> str:
 
 def as_providers_need(session: Session, request: Request) -> Request:
     """The innermost layer: users' middleware may have changed the model, the tools or the messages."""
-    model, settings = adapted(request.model)
+    model, settings = adapted(request.model, with_tools=bool(request.tools))
     session.offered[:] = [tool.name for tool in request.tools if isinstance(tool, BaseTool)]
-    return request.override(
-        model=model, messages=portable(request.messages), model_settings=settings | request.model_settings
-    )
+    prefix = Prefix(_name(model), request.system_message, request.tools, portable(request.messages))
+    if exchange := current_exchange.get():
+        exchange.model, exchange.prefix = request.model, prefix
+    return request.override(model=model, messages=prefix.messages, model_settings=settings | request.model_settings)
+
+
+def _name(model: BaseChatModel) -> str:
+    return str(getattr(model, "model_name", None) or getattr(model, "model", None))

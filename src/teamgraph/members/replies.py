@@ -1,5 +1,6 @@
 """Judges a model's reply, and mends it so that it can be sent back to any provider."""
 
+import json
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from teamgraph.models.portable import why_incomplete
 from teamgraph.names import call_id, identifier
 
 _CALL_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
+_CALL_BLOCKS = ("function_call", "tool_use", "tool_call", "tool_call_chunk", "invalid_tool_call")
 
 
 @dataclass(frozen=True)
@@ -54,9 +56,9 @@ def _judge_calls(
     calls: list[Any] = []
     refusals: list[ToolMessage] = []
     moved: str | None = None
-    originals: list[Any] = [*reply.tool_calls, *reply.invalid_tool_calls]
+    originals: list[Any] = _calls_in(reply)
     for original in originals:
-        name, readable = original["name"] or "", original in reply.tool_calls
+        name, readable = original["name"] or "", isinstance(original["args"], dict)
         # Some servers give every call the same id, or none.
         fresh = original["id"] not in used_ids and _CALL_ID.fullmatch(original["id"] or "")
         call = {"id": original["id"] if fresh else call_id(), "name": identifier(name), "type": "tool_call"}
@@ -77,22 +79,55 @@ def _judge_calls(
             moved = name if name in session.moves else moved
             continue
         refusals.append(ToolMessage(fault, tool_call_id=call["id"], name=call["name"], status="error"))
-    if calls != reply.tool_calls:
-        reply = _rebuilt(reply, calls)
+    if calls != reply.tool_calls or any(block.get("arguments") == "" for block in _call_blocks(reply)):
+        reply = _rebuilt(reply, calls, originals)
     return Verdict([reply, *refusals], refusals[0].text if len(refusals) == len(calls) else None)
+
+
+def _calls_in(reply: AIMessage) -> list[Any]:
+    """In the order that they were made. Those that cannot be read have `None` for arguments."""
+    # Models write nothing at all for a tool without parameters.
+    unread = [call | {"args": {} if call["args"] == "" else None} for call in reply.invalid_tool_calls]
+    places = {_id_in(block): index for index, block in enumerate(_call_blocks(reply))}
+    return sorted([*reply.tool_calls, *unread], key=lambda call: places.get(call["id"], len(places)))
+
+
+def _call_blocks(reply: AIMessage) -> list[dict[str, Any]]:
+    return [block for block in reply.content if isinstance(block, dict) and block.get("type") in _CALL_BLOCKS]
+
+
+def _id_in(block: dict[str, Any]) -> Any:
+    return block.get("call_id", block.get("id"))
 
 
 def _has_other_tool(name: str, calls: Sequence[Any]) -> bool:
     return any(call["name"] != name for call in calls)
 
 
-def _rebuilt(reply: AIMessage, calls: list[Any]) -> AIMessage:
-    """Integrations keep raw copies of the calls in the content, and would send the broken text again."""
+def _rebuilt(reply: AIMessage, calls: list[Any], originals: Sequence[Any]) -> AIMessage:
+    """Integrations keep raw copies of the calls, and would send the broken text again."""
     content: Any = reply.content
     if not isinstance(content, str):
-        thinking = [each for each in content if isinstance(each, dict) and "thinking" in each.get("type", "")]
-        text = [{"type": "text", "text": str(reply.text)}] if reply.text.strip() else []
-        content = [*thinking, *text] or ""
-    extras = {key: value for key, value in reply.additional_kwargs.items() if key == "reasoning_content"}
+        waiting = [(original["id"], call) for original, call in zip(originals, calls, strict=True)]
+        content = [block for each in content for block in _mended(each, waiting)] or ""
+    extras = {
+        key: value for key, value in reply.additional_kwargs.items() if key not in ("tool_calls", "function_call")
+    }
     changes = {"content": content, "tool_calls": calls, "invalid_tool_calls": [], "additional_kwargs": extras}
     return reply.model_copy(update=changes)
+
+
+def _mended(block: Any, waiting: list[tuple[str | None, Any]]) -> list[Any]:
+    """A call keeps its place and its item's id, since OpenAI ties reasoning to the item that follows it."""
+    if isinstance(block, str) or block.get("type") not in _CALL_BLOCKS:
+        return [block]
+    found = next((each for each in waiting if each[0] == _id_in(block)), None)
+    if not found:
+        return []
+    waiting.remove(found)
+    call = found[1]
+    if block["type"] == "function_call":
+        return [block | {"call_id": call["id"], "name": call["name"], "arguments": json.dumps(call["args"])}]
+    if block["type"] == "tool_use":
+        return [{"type": "tool_use", "id": call["id"], "name": call["name"], "input": call["args"]}]
+    return [call | {key: block[key] for key in block.keys() & {"extras"}}]

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from langchain_core.language_models import LanguageModelInput
+from langchain_core.language_models import BaseChatModel, LanguageModelInput
 from langchain_core.messages import convert_to_messages
 from langchain_deepseek import ChatDeepSeek
+from langchain_openai import ChatOpenAI
 
 
 class DeepSeek(ChatDeepSeek):
@@ -23,10 +24,11 @@ class DeepSeek(ChatDeepSeek):
         return payload
 
 
-def with_reasoning(model: ChatDeepSeek) -> ChatDeepSeek:
-    """A user's own ChatDeepSeek, with its settings and its client."""
-    if type(model) is not ChatDeepSeek:
+def with_reasoning(model: BaseChatModel) -> BaseChatModel:
+    """The same settings and the same client. ChatOpenAI, often pointed at DeepSeek, would lose the reasoning."""
+    if type(model) not in (ChatDeepSeek, ChatOpenAI) or vars(model)["use_responses_api"]:
         return model
-    mended = model.model_copy()
-    object.__setattr__(mended, "__class__", DeepSeek)
-    return mended
+    fields = {name: value for name, value in vars(model).items() if name in DeepSeek.model_fields}
+    if isinstance(model, ChatOpenAI):
+        fields["api_base"] = model.openai_api_base or ""
+    return DeepSeek.model_construct(model.model_fields_set & fields.keys(), **fields)

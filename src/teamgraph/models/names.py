@@ -1,18 +1,24 @@
 """From a model's name to a chat model."""
 
 import asyncio
+import base64
 import os
 import re
 from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
 from weakref import WeakKeyDictionary
 
 from langchain_core.language_models import BaseChatModel
 from pydantic import SecretStr
 
 from teamgraph.errors import UsageError
-from teamgraph.redaction import keep_secret, redacted
+from teamgraph.models.clients import client_settings
+from teamgraph.redaction import keep_secret, redacted, without_credentials
 
-_AT_URL = re.compile(r"(?P<name>.+?)@(?P<url>https?://.+)")
+NO_KEY = "none"
+"""What an address gets when no key is set, since the clients insist on one."""
+
+_AT_URL = re.compile(r"(?P<name>[^@]+|@[^@]+)@(?P<url>https?://.+)")
 _KEYS = {"openai": "OPENAI_API_KEY", "deepseek": "DEEPSEEK_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
 _FORMS = 'A model is "provider:name" (such as "deepseek:deepseek-flash"), "NAME@URL", "local" or "local:SOURCE".'
 _SETTINGS = ("_API_KEY", "_BASE_URL", "_API_BASE", "_API_URL", "TEAMGRAPH_TIMEOUT")
@@ -28,9 +34,8 @@ def default_model() -> str:
 
 def chat_model(model: str | BaseChatModel | None = None) -> BaseChatModel:
     if isinstance(model, BaseChatModel):
-        for value in vars(model).values():
-            if isinstance(value, SecretStr):
-                keep_secret(value.get_secret_value())
+        for secret in keys_of(model):
+            keep_secret(secret)
         return model
     name = checked_model(model) or default_model()
     assert isinstance(name, str)
@@ -38,12 +43,16 @@ def chat_model(model: str | BaseChatModel | None = None) -> BaseChatModel:
         built = _built.setdefault(asyncio.get_running_loop(), {})
     except RuntimeError:
         built = {}
-    key = name, *(os.environ[setting] for setting in os.environ if setting.endswith(_SETTINGS))
+    key = name, *((setting, os.environ[setting]) for setting in os.environ if setting.endswith(_SETTINGS))
     if key not in built:
         for closed in [loop for loop in list(_built) if loop.is_closed()]:
             _built.pop(closed, None)
         built[key] = _build(name.strip())
     return built[key]
+
+
+def keys_of(model: BaseChatModel) -> list[str]:
+    return [value.get_secret_value() for value in vars(model).values() if isinstance(value, SecretStr) and value]
 
 
 def checked_model(model: object) -> str | BaseChatModel | None:
@@ -61,46 +70,79 @@ def is_embedded(model: BaseChatModel) -> bool:
 
 
 def _build(name: str) -> BaseChatModel:
-    if name.partition(":")[0].lower() == "local":
+    provider, _, model = name.partition(":")
+    provider = provider.lower()
+    if at := _AT_URL.fullmatch(name):
+        return _model_at(at["name"], at["url"])
+    if provider == "local":
         from teamgraph.models.local import local_model
 
-        return local_model(name.partition(":")[2] or None)
-    settings: dict[str, Any] = {}
-    if at := _AT_URL.fullmatch(name):
-        # Never a provider's key: it would go to whoever runs that address.
-        settings = {"base_url": at["url"], "api_key": os.environ.get("TEAMGRAPH_API_KEY") or "none"}
-        provider, model = ("deepseek" if "deepseek" in at["name"].lower() else "openai"), at["name"]
-        settings["use_responses_api"] = False
-    else:
-        provider, _, model = name.partition(":")
-        provider = provider.lower()
-        if not model or model.startswith("//"):
-            raise UsageError(f"{redacted(name)!r} does not name a model. {_FORMS}")
-        if provider in _KEYS and not os.environ.get(_KEYS[provider], "").strip():
-            raise UsageError(f"{name} needs a key. Set {_KEYS[provider]}.")
-    if provider in _KEYS:
-        # These clients wait for ever by default, and ask a custom address for no usage when streaming.
-        settings |= {"timeout": request_timeout(), "stream_usage": True, "require_finish_signal": True}
+        return local_model(model or None)
+    if not model or "://" in name:
+        raise UsageError(f"{redacted(without_credentials(name))!r} does not name a model. {_FORMS}")
+    if provider not in _KEYS:
+        return _provider_model(provider, model, {})
+    if not (key := _key_in(_KEYS[provider])):
+        raise UsageError(f"{name} needs a key. Set {_KEYS[provider]}.")
+    settings = client_settings() | {"api_key": key}
+    # LangChain reads only DEEPSEEK_API_BASE, and would pass over this address for the public one.
+    if provider == "deepseek" and (url := os.environ.get("DEEPSEEK_BASE_URL")):
+        settings["base_url"] = os.environ.get("DEEPSEEK_API_BASE") or url
     return _provider_model(provider, model, settings)
 
 
-def request_timeout() -> float:
+def _key_in(variable: str) -> str:
+    """Clients report a key that no header can hold as a broken connection, and quote it."""
+    key = os.environ.get(variable, "").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise UsageError(f"{variable} holds characters that no key has. Set it to the key alone.")
+    return key
+
+
+def _model_at(name: str, url: str) -> BaseChatModel:
+    provider, _, model = name.partition(":")
+    if (provider := provider.lower()) not in _KEYS or not model:  # Other colons are part of the name: "qwen3:8b".
+        provider, model = "openai", name
+    # Never a provider's key: it would go to whoever runs that address.
+    settings = client_settings() | {"api_key": _key_in("TEAMGRAPH_API_KEY") or NO_KEY} | _address(url)
+    if provider != "anthropic":
+        settings["use_responses_api"] = False
+    elif "default_query" in settings:
+        raise UsageError(f"The address of {name} cannot have a query. Put its key in TEAMGRAPH_API_KEY.")
+    return _provider_model(provider, model, settings)
+
+
+def _address(url: str) -> dict[str, Any]:
+    """A login and a query travel apart from the URL, which clients quote in errors and logs."""
+    settings: dict[str, Any] = {"base_url": without_credentials(url)}
     try:
-        return float(os.environ.get("TEAMGRAPH_TIMEOUT") or 300)
+        parts = urlsplit(url)
+        if not parts.hostname or parts.port == 0:
+            raise ValueError
     except ValueError:
-        raise UsageError("TEAMGRAPH_TIMEOUT is a number of seconds, such as 300.") from None
+        raise UsageError(
+            "The model's URL is not valid. It reads like http://localhost:8000/v1, "
+            "and any / ? # in its password are percent-encoded."
+        ) from None
+    if "@" in parts.netloc:
+        login = unquote(parts.username or ""), unquote(parts.password or "")
+        token = base64.b64encode(":".join(login).encode()).decode()
+        settings["default_headers"] = {"Authorization": f"Basic {token}"}
+        keep_secret(token)
+        keep_secret(login[1] or login[0])
+    if query := dict(parse_qsl(parts.query)):
+        settings["default_query"] = query
+        for secret in (query[field] for field in query if re.search("key|token|secret|sig|code", field, re.I)):
+            keep_secret(secret)
+    return settings
 
 
 def _provider_model(provider: str, model: str, settings: dict[str, Any]) -> BaseChatModel:
-    if provider == "deepseek":
-        from teamgraph.models.deepseek import DeepSeek
-
-        return DeepSeek(model=model, **settings)
     from langchain.chat_models import init_chat_model
 
     try:
         built: BaseChatModel = init_chat_model(model, model_provider=provider, **settings)
     except Exception as error:
-        why = redacted(str(error).strip().splitlines()[0])
+        why = redacted(without_credentials(str(error).strip().partition("\n")[0]))
         raise UsageError(f"Cannot use the model {provider}:{model}: {why.rstrip('.')}. {_FORMS}") from None
     return built

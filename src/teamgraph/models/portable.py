@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from langchain_core import exceptions
-from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
-from teamgraph.errors import ModelError, ProviderError
-from teamgraph.models.names import request_timeout
-from teamgraph.redaction import redacted
+from teamgraph.models.failures import provider_failure
+
+__all__ = ["MALFORMED", "portable", "provider_failure", "why_incomplete"]
+
+MALFORMED = "malformed_function_call"
+"""The finish reason of a reply whose tool calls could not be read at all."""
 
 
 def portable(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
@@ -60,26 +61,6 @@ def _joined(first: Any, second: Any) -> Any:
     return [block for part in parts for block in part]
 
 
-def adapted(model: BaseChatModel) -> tuple[BaseChatModel, dict[str, Any]]:
-    """The model to call, and the settings that its provider needs. What the user has set is kept."""
-    kinds = {kind.__name__ for kind in type(model).__mro__}  # By name, so as to import no provider.
-    settings: dict[str, Any] = {}
-    if "ChatDeepSeek" in kinds:
-        from teamgraph.models.deepseek import with_reasoning
-
-        model = with_reasoning(model)  # type: ignore[arg-type]
-    if "BaseChatOpenAI" in kinds:
-        if getattr(model, "stream_usage", None) is None:
-            model = model.model_copy(update={"stream_usage": True})
-        if getattr(model, "request_timeout", None) is None:
-            settings["timeout"] = request_timeout()
-    if "ChatAnthropic" in kinds:
-        settings["cache_control"] = {"type": "ephemeral"}
-        if getattr(model, "default_request_timeout", None) is None:
-            settings["timeout"] = request_timeout()
-    return model, settings
-
-
 _TOO_LONG = {"length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"}
 _FILTERED = {
     "content_filter",
@@ -89,7 +70,7 @@ _FILTERED = {
     "prohibited_content",
     "guardrail_intervened",
 }
-_BROKEN = {"insufficient_system_resource", "error"}
+_BROKEN = {"insufficient_system_resource", "error", "aborted", "failed"}
 
 
 def why_incomplete(reply: AIMessage) -> str | None:
@@ -101,21 +82,6 @@ def why_incomplete(reply: AIMessage) -> str | None:
         return "was filtered or refused by the provider"
     if said & _TOO_LONG:
         return "was cut off by the token limit"
+    if MALFORMED in said:
+        return "had a tool call whose arguments were not a JSON object"
     return "was broken off by the provider" if said & _BROKEN else None
-
-
-def provider_failure(error: Exception, who: str) -> ModelError | None:
-    """What a client's error means for the run, or `None` if it is not a client's."""
-    status = getattr(error, "status_code", None)
-    if status == 401 or isinstance(error, exceptions.ModelAuthenticationError):
-        # The provider's own message quotes part of the key.
-        return ProviderError(f"{who}'s model refused the API key. Check the key, then resume or run again.")
-    cause = redacted(" ".join(str(error).split()))[:400] or type(error).__name__
-    if isinstance(error, exceptions.ContextOverflowError):
-        return ModelError(f"{who}'s task does not fit its model's context window: {cause}")
-    if isinstance(error, exceptions.ModelInvalidRequestError | exceptions.ModelRefusalError):
-        return ModelError(f"{who}'s model refused the request: {cause}")
-    from_client = type(error).__module__.partition(".")[0].rstrip("2") in ("openai", "anthropic", "httpx")
-    if isinstance(error, exceptions.ModelError) or from_client:
-        return ProviderError(f"{who}'s model failed ({type(error).__name__}): {cause}")
-    return None
