@@ -2,13 +2,17 @@
 
 import asyncio
 import threading
+from collections import defaultdict
 from contextlib import suppress
 
 import pytest
+from langchain.agents import create_agent
 from langchain_core.messages import AIMessage
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.prebuilt import ToolNode
 from langgraph.types import interrupt
 
-from teamgraph import Agent, Budget, Network, RunFailed, Supervisor, Workflow
+from teamgraph import Agent, Budget, Network, RunFailed, Supervisor, Workflow, as_member, idempotency_key
 from teamgraph.testing import ScriptedModel, call, delegate, handoff, step
 from tests.scripts import assert_portable, events, says, uses
 
@@ -177,3 +181,48 @@ def test_a_result_that_cannot_be_stored_fails_the_run_and_the_thread_goes_on(sto
     with suppress(RunFailed):
         Workflow([lambda task: interrupt(threading.Lock())]).run("Go.", thread="t", store=store)
     assert agent.run("Hello?", thread="t", store=store).answer == "Hi."
+
+
+@pytest.mark.parametrize("kind", ["agent", "graph"])
+def test_calls_in_a_users_graph_have_keys_of_their_own_that_last_over_a_resume(kind, store):
+    keys = defaultdict(list)
+
+    def pay(to: str):
+        """Pay someone."""
+        keys[to].append(idempotency_key())
+        return interrupt("Sure?")
+
+    both = [call("pay", to="a"), call("pay", to="b")]
+    model = ScriptedModel([both, "Done."])
+    if kind == "agent":
+        graph = create_agent(model, [pay], name="theirs")
+    else:
+        builder = StateGraph(MessagesState).add_edge(START, "plan")
+        builder.add_sequence([
+            ("plan", lambda state: {"messages": [model.invoke(state["messages"])]}),
+            ("tools", ToolNode([pay])),
+            ("tip", lambda state: {"messages": [AIMessage(pay("c"))]}),
+            ("fee", lambda state: {"messages": [AIMessage(pay("d"))]}),
+        ])  # fmt: skip
+        graph = builder.compile(name="theirs")
+    team = Workflow([graph])
+    result = team.run("Go.", store=store)
+    while result.pending:
+        result = team.resume(result.id, [each.reply("Yes.") for each in result.pending], store=store)
+    assert all(len(made) > 1 and len(set(made)) == 1 for made in keys.values())
+    assert len({made[0] for made in keys.values()}) == len(keys) > 1
+
+
+def test_a_member_that_a_users_graph_calls_twice_alike_keeps_its_keys_apart_over_resumes(store):
+    keys = []
+
+    def pay(task):
+        keys.append(idempotency_key())
+        return interrupt("Sure?")
+
+    again = call("pay", task="Pay.")
+    team = Workflow([create_agent(ScriptedModel([again, again, "Done."]), [as_member(pay).as_tool()], name="theirs")])
+    result = team.run("Go.", store=store)
+    while result.pending:
+        result = team.resume(result.id, result.pending[0].reply("Yes."), store=store)
+    assert keys[0] == keys[1] != keys[2] == keys[3]

@@ -58,20 +58,22 @@ class Call:
     @property
     def _name(self) -> str:
         # With the task in its name, a call cannot get another's saved result when their order changes.
-        return f"{self.member.name} {hashlib.sha256(self.task.encode(errors='replace')).hexdigest()[:8]}"
+        return f"{self.member.name} {_digest(self.task)}"
 
     def _fields(self) -> dict[str, Any]:
         names = "task", "attachments", "conversation", "given"
         return {name: getattr(self, name) for name in names} | {"request": self.task}
 
     def _joining(self, caller: Job) -> Job:
-        started, place = caller.run.started, f"{caller.span}/{self._name}"
+        # A resumed graph skips its finished nodes, so its calls are counted node by node.
+        name = f"{self._name}-{_digest(caller.run.meter.place_in_graph())}" if caller.foreign else self._name
+        started, place = caller.run.started, f"{caller.span}/{name}"
         started[place] = started.get(place, 0) + 1
         # The caller's private keys stay private, unless the member declares them too.
         declared = fields_of(self.member.state_schema)
         shared = {k: each for k, each in caller.state.fields.items() if each.owner != caller.path[1:] or k in declared}
         state = replace(caller.state, fields=shared)
-        return caller.within(f"{identifier(self._name)}-{started[place]}", state=state, **self._fields())
+        return caller.within(f"{identifier(name)}-{started[place]}", state=state, **self._fields())
 
     async def _alone(self, config: RunnableConfig) -> Work:
         self.member.prepare()
@@ -88,6 +90,10 @@ class Call:
                 "Use its run() and resume(), or call it from a graph with a checkpointer."
             )
         return replace(work, result=run.cited(work.result, typed=work.output is not None))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]
 
 
 def _collected(caller: Job, work: Work) -> Work:

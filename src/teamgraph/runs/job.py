@@ -108,7 +108,9 @@ def idempotency_key() -> str:
     job = current_job.get()
     if job is None:
         raise UsageError("idempotency_key() works only in a tool or function that a member is running.")
-    return hashlib.sha256(f"{job.run.id}/{job.span}".encode()).hexdigest()[:32]
+    # All the nodes and tools of a user's graph share one job.
+    inside = job.run.meter.place_in_graph() if job.foreign else ""
+    return hashlib.sha256(f"{job.run.id}/{job.span}{inside}".encode()).hexdigest()[:32]
 
 
 def cite(*passages: Passage) -> None:

@@ -13,6 +13,7 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import BaseMessage, HumanMessage
 from langchain_core.messages.utils import count_tokens_approximately
 from langchain_core.outputs import LLMResult
+from langchain_core.runnables import ensure_config
 
 from teamgraph.errors import UsageError
 from teamgraph.redaction import redacted
@@ -51,6 +52,7 @@ class Meter(BaseCallbackHandler):
         self._guard = threading.Lock()
         self._open: dict[UUID, _Call] = {}
         self._tools: dict[UUID, tuple[Job, str]] = {}
+        self._call_ids: dict[UUID | None, str] = {}
         self.slots = Slots(budget.parallel)
         self._closed = False
 
@@ -125,7 +127,14 @@ class Meter(BaseCallbackHandler):
         if (job := current_job.get()) and job.foreign:
             name = (serialized or {}).get("name", "tool")
             self._tools[run_id] = job, _ = job.within(kwargs.get("tool_call_id") or run_id.hex), name
+            self._call_ids[run_id] = kwargs.get("tool_call_id") or ""
             job.emit("tool_start", tool=name, args=kwargs.get("inputs") or input_str)
+
+    def place_in_graph(self) -> str:
+        """The node and the tool call that the caller's code runs in. Both are the same on resume."""
+        config = ensure_config()
+        call = self._call_ids.get(getattr(config.get("callbacks"), "parent_run_id", None), "")
+        return f"/{config.get('configurable', {}).get('checkpoint_ns', '')}/{call}"
 
     def on_tool_end(self, output: Any, *, run_id: UUID, **kwargs: Any) -> None:
         self._end_tool(run_id, result=redacted(str(getattr(output, "content", output))[:2000]))
@@ -136,6 +145,7 @@ class Meter(BaseCallbackHandler):
     def _end_tool(self, run_id: UUID, **data: str) -> None:
         if run_id in self._tools:
             job, name = self._tools.pop(run_id)
+            del self._call_ids[run_id]
             job.emit("tool_end", tool=name, **data)
 
 
