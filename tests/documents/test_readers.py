@@ -96,6 +96,11 @@ def test_html_is_read_as_a_visitor_sees_it(read):
     assert read("a.html", page, "stoat") == []
 
 
+def test_html_keeps_an_address_that_is_spelt_out(read):
+    page = '<p>Book otters at:</p><p><a href="https://zoo.example">https://zoo.example</a></p><p><a href="/">Home</a>'
+    assert read("a.html", page, "otters")[0].text == "Book otters at:\n\nhttps://zoo.example"
+
+
 def test_html_reference_entries_are_sections(read):
     page = """<h1 id="top">API</h1><dl><dt id="f">feed()</dt> <dt>dine()</dt><dd><p>Gives fish.</p></dd></dl>
         <p>Closing words.</p>"""

@@ -98,6 +98,26 @@ def test_a_copy_of_a_document_is_not_quoted_again(report):
     assert report("When does the gate close?", park=text, copy=text).count("dusk") == 1
 
 
+def test_an_example_printed_in_two_places_is_quoted_once(report):
+    example = "```\nctl stop --wait\nctl go --pump main\n```"
+    text = report(
+        "How do I restart the pump?",
+        guide=f"To restart the pump, run:\n\n{example}",
+        faults=f"After a blockage, restart the pump from the console:\n\n{example}",
+    )
+    assert text.count("ctl stop") == 1
+
+
+def test_a_passage_that_only_announces_gives_way_to_one_that_answers(report):
+    text = report(
+        "How do I restart the pump?",
+        index="To restart the pump, do the following:",
+        guide="Hold the red button for five seconds to restart the pump.",
+    )
+    assert "red button" in text
+    assert "following:" not in text
+
+
 def test_unpunctuated_text_is_clipped_around_the_answer(report):
     ramble = FILLER.replace(".", "").lower()
     text = report("When does the gate close?", talk=f"{ramble} the gate closes at dusk {ramble}")

@@ -11,6 +11,7 @@ from teamgraph.research.quoting import quoted
 
 MOST_WORDS = 150
 _CLIPPED_WORDS = 100
+_CAPTION_WORDS = 5
 
 
 class Draft:
@@ -31,16 +32,23 @@ class Draft:
         taken = (sentence.text for run in self.excerpts for sentence in run.sentences)
         return any(len(words.intersection(terms(text))) >= 0.8 * len(words) for text in taken)
 
-    def add(self, *excerpts: Excerpt, most_words: int = MOST_WORDS) -> bool:
-        """Take all of these if they fit, and say whether they did."""
+    def add(self, *excerpts: Excerpt) -> bool:
+        """Take all of these if they fit and repeat nothing, and say whether they did."""
+        if any(map(self._repeats, excerpts)):
+            return False
         wanted = dict(self._taken)
         for excerpt in excerpts:
             wanted[excerpt.passage] = wanted.get(excerpt.passage, set()) | set(excerpt.positions)
         # Counted as the reader will see it, with headings, column names and markers.
-        fits = word_count(quoted(_runs(wanted))) <= most_words
+        fits = word_count(quoted(_runs(wanted))) <= MOST_WORDS
         if fits:
             self._taken = wanted
         return fits
+
+    def _repeats(self, excerpt: Excerpt) -> bool:
+        """Manuals print one example, or one caveat, in several places."""
+        elsewhere = [terms(s.text) for run in self.excerpts if run.passage != excerpt.passage for s in run.sentences]
+        return any(len(words := terms(s.text)) > _CAPTION_WORDS and words in elsewhere for s in excerpt.sentences)
 
 
 def clipped(excerpt: Excerpt, worth: Callable[[str], float]) -> Excerpt:

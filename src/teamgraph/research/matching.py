@@ -17,6 +17,7 @@ _SEARCHED = 60
 _MOST_READ = 30
 # A folder this small is read whole, which finds answers in other words and in the other language.
 _SMALL_FOLDER = 40
+_LEAST_COVERAGE = 0.3
 _COMMON = 2.0  # The rarity of a word that stands in about one passage of seven.
 _ASKS_HOW = re.compile(r"how (?:do|can|should|to)\b", re.I)
 _HISTORY = re.compile(r"what.?s.?new|change.?log|release.?notes", re.I)
@@ -33,10 +34,12 @@ class _Judge:
 
 
 _ENGLISH = _Judge(ENGLISH, coverage=18, strictness=1)
-_CHINESE = _Judge(MULTILINGUAL, coverage=14, strictness=0.72)
+_CHINESE = _Judge(MULTILINGUAL, coverage=14, strictness=0.65)
 # A larger folder holds better near misses, and is likelier to put the answer in the question's own words.
 # Its size is given as the rarity of an unknown word: these are about 15, 120, 330 and 20,000 passages.
-_BAR_BY_SIZE = {3.5: 0.5, 5.5: 7.0, 6.5: 7.5, 10.6: 14.5}
+_BAR_BY_SIZE = {3.5: 0.5, 5.5: 8.0, 6.5: 8.5, 10.6: 16.5}
+# Once one passage clears the bar, the answer may well stand in one that falls this much short.
+_SLACK = 2
 _DOUBT_PER_RARITY = 0.7
 _UNKNOWN_NAME = 9
 _BAR_ACROSS_LANGUAGES = 0
@@ -65,7 +68,9 @@ class Question:
         pool = self.documents.passages(limit=_SMALL_FOLDER + 1)
         if len(pool) > _SMALL_FOLDER:
             pool = self._promising(self.found())
-        native = [passage for passage in pool if not self._is_foreign(passage) and self._margin(passage) > 0]
+        margins = {passage: self._margin(passage) for passage in pool if not self._is_foreign(passage)}
+        answered = any(margin > 0 for margin in margins.values())
+        native = [passage for passage, margin in margins.items() if answered and margin > -_SLACK]
         if native and not self._chinese:
             # English alone never needs the larger, multilingual model.
             return sorted(native, key=self.rank, reverse=True)
@@ -105,6 +110,8 @@ class Question:
         """The reranker is slow, so it reads only what mentions nearly as much as the best."""
         coverage = {passage: self.coverage(_whole(passage)) for passage in found}
         floor = 0.55 * max(coverage.values(), default=0)
+        # Across languages only names are shared, so a low coverage says nothing.
+        found = [p for p in found if coverage[p] >= _LEAST_COVERAGE or self._is_foreign(p)]
         order = {
             passage: coverage[passage] + self.coverage(" ".join(passage.heading[-1:])) / 3 - place / 100
             for place, passage in enumerate(found)

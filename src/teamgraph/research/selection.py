@@ -57,14 +57,13 @@ def _overview(section: list[Passage]) -> list[Excerpt]:
 def _focused(question: Question, passages: list[Passage]) -> list[Excerpt]:
     """The best sentences of the best passage and, as the reranker often errs, of those that come close."""
     close = [p for p in passages if question.rank(p) > question.rank(passages[0]) - _CLOSE]
-    best, *others = (Focus(question, passage) for passage in close[:_MOST_PASSAGES])
+    focuses = [Focus(question, passage) for passage in close[:_MOST_PASSAGES]]
+    best, *others = [focus for focus in focuses if focus.is_readable] or focuses[:1]
     draft = Draft()
     if not (best.add_core(draft) or best.add_bare_core(draft)):
         return [clipped(best.core, question.coverage)]
     best.add_short_context(draft)
-    others = [
-        other for other in others if other.is_readable and not draft.has_said(other.core) and other.add_core(draft)
-    ]
+    others = [other for other in others if not draft.has_said(other.core) and other.add_core(draft)]
     best.add_rivals(draft)
     for other in others:
         other.add_short_context(draft)

@@ -92,7 +92,9 @@ class _Walk:
 
 
 def _only_links(nodes: list[LexborNode], text: str) -> bool:
-    """Menus, tables of contents and indexes that are not marked as such."""
+    """Menus, tables of contents and indexes that are not marked as such. An address spelt out is none of these."""
+    if text.startswith(("http://", "https://")):
+        return False
     linked = "".join(link.text() for node in nodes if node.is_element_node for link in node.css("a[href]"))
     return bool(linked) and sum(map(str.isalnum, linked)) >= 0.9 * sum(map(str.isalnum, text))
 
