@@ -22,7 +22,10 @@ def _runner(origin: Origin, store: str | None, limits: dict[str, Any], state: st
     from teamgraph.runs.budget import Budget
 
     budget, values = Budget(**limits) if limits else None, options.json_object(state, "--state")
-    return replace(origin.build().runner(store=store, budget=budget, state=values), origin=origin.to_dict())
+    member = origin.build()
+    # A team file's servers and documents open now, where Ctrl-C reaches them.
+    member.prepare()
+    return replace(member.runner(store=store, budget=budget, state=values), origin=origin.to_dict())
 
 
 def _store(store: str | None, no_store: bool) -> str | None:
@@ -95,7 +98,6 @@ def chat(
 
     limits = options.limits(calls=calls, tokens=tokens, cost=cost, seconds=seconds)
     runner = _runner(Origin.given(team, docs, web, model), _store(store, no_store), limits)
-    runner.member.prepare()
     thread, status = thread or secrets.token_hex(6), 0
     say(f"Thread {thread}. Ctrl-C stops an answer, and /exit or Ctrl-D leaves.", style="dim")
     while (message := _next_message()) is not None:
