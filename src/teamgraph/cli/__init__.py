@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import typer
 
-from teamgraph.cli import inspecting, running
+from teamgraph.cli import evaluating, inspecting, running
 from teamgraph.cli.output import say
 from teamgraph.errors import StoreError, TeamgraphError, UsageError
 
@@ -19,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (*running.COMMANDS, *inspecting.COMMANDS):
+for _command in (*running.COMMANDS, *inspecting.COMMANDS, *evaluating.COMMANDS):
     app.command()(_command)
 
 

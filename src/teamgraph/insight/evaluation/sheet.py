@@ -1,0 +1,78 @@
+"""Cases from a spreadsheet that was saved as text."""
+
+import csv
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+from teamgraph.insight.evaluation.columns import field_of, fields_of
+from teamgraph.teamfile.places import Place
+
+_HEADER_WITHIN = 50
+
+
+def rows(text: str, place: Place) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each row under the header, with its line."""
+    lines = [f"{line}\n" for line in text.split("\n")]
+    separator, first, header = _header(lines, place)
+    with Place(place.file, {(): first + 1}).blamed():
+        fields = fields_of(header)
+    for line, cells in islice(_records(lines, first, separator, place), 1, None):
+        if not any(cells) or cells == header:
+            continue
+        # Cells that a stray separator has shifted would be checked under the wrong heading.
+        if stray := next((cell for cell in cells[len(header) :] if cell), None):
+            raise place.error(
+                f'The row has more cells than the header, from "{stray[:40]}" on. '
+                f"Put text that contains {separator!r} in double quotes.",
+                line,
+            )
+        row: dict[str, Any] = {}
+        for number, (heading, cell) in enumerate(zip(header, cells, strict=False), 1):
+            if cell and not heading and any(header[:number]):
+                raise place.error(f'"{cell[:40]}" is in column {number}, which has no heading. Give it one.', line)
+            if cell and heading:
+                row[heading] = _value(cell, fields.get(heading))
+        if row:
+            yield line, row
+
+
+def _header(lines: list[str], place: Place) -> tuple[str, int, list[str]]:
+    """The separator and the line that give the most known headings. Whatever stands above is a title."""
+    best, found = 0, None
+    for number, line in enumerate(lines[:_HEADER_WITHIN]):
+        for separator in ",;\t|":
+            with suppress(csv.Error):
+                cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+                known = set(map(field_of, cells)) - {None}
+                if "task" in known and len(known) > best:
+                    best, found = len(known), (separator, number, cells)
+    if found is None:
+        raise place.error('No row has a "task" heading. Start with a header such as: task,route,tools,answer')
+    return found
+
+
+def _records(lines: list[str], first: int, separator: str, place: Place) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(lines[first:], delimiter=separator, skipinitialspace=True, strict=True)
+    line = first + 1
+    try:
+        for cells in reader:
+            yield line, [cell.strip() for cell in cells]
+            line = first + reader.line_num + 1
+    except csv.Error as error:
+        fix = 'Put the whole cell in double quotes, and write each " inside it twice.'
+        raise place.error(f"The row cannot be read ({error}). {fix}", line) from None
+
+
+def _value(cell: str, field: str | None) -> Any:
+    """A cell holds several values as JSON."""
+    if field == "state" or (field in ("route", "tools", "answer") and cell.startswith("[")):
+        with suppress(ValueError, RecursionError):
+            # "[1]" is a citation, and not a list of one number.
+            if isinstance(value := json.loads(cell, parse_float=float if field == "state" else str), dict) or (
+                '"' in cell or value == []
+            ):
+                return value
+    return cell
