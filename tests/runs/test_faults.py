@@ -12,7 +12,7 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
 from langgraph.types import interrupt
 
-from teamgraph import Agent, Budget, Network, RunFailed, Supervisor, Workflow, as_member, idempotency_key
+from teamgraph import Budget, Network, RunFailed, Supervisor, Workflow, as_member, idempotency_key
 from teamgraph.testing import ScriptedModel, call, delegate, handoff, step
 from tests.scripts import assert_portable, events, says, uses
 
@@ -176,11 +176,33 @@ def test_values_that_no_file_format_likes_do_not_end_a_run(odd, store):
         assert_portable(request.messages)
 
 
-def test_a_result_that_cannot_be_stored_fails_the_run_and_the_thread_goes_on(store):
-    agent = Agent("agent", model=ScriptedModel(lambda request: "Hi."))
+def test_a_badly_encoded_file_name_in_a_result_or_an_error_can_be_sent_to_a_provider():
+    def listing(task=""):
+        return "caf\udce9.txt"
+
+    def read():
+        raise OSError(listing())
+
+    agent = says("agent", [call("listing"), call("read")], "Done.", tools=[listing, read])
+    Workflow([listing, agent]).run("Go.")
+    assert agent.model.requests[1].text.encode().count(b"caf?.txt") == 3
+
+
+@pytest.mark.parametrize("question", [threading.Lock(), {(1, 2): 3}], ids=["an object", "a tuple as a key"])
+def test_a_question_that_is_not_json_leaves_the_thread_usable(question, store):
+    team = Workflow([lambda task: interrupt(question) if task == "Ask." else "Hi."])
     with suppress(RunFailed):
-        Workflow([lambda task: interrupt(threading.Lock())]).run("Go.", thread="t", store=store)
-    assert agent.run("Hello?", thread="t", store=store).answer == "Hi."
+        team.run("Ask.", thread="t", store=store)
+    assert team.run("Hello?", thread="t", store=store).answer == "Hi."
+
+
+def test_an_async_tool_that_exits_fails_its_run_and_no_other(store):
+    async def leave():
+        raise SystemExit(3)
+
+    with pytest.raises(RunFailed, match="SystemExit"):
+        uses("agent", leave).run("Go.", store=store)
+    assert says("agent", "Hi.").run("Go.", store=store).answer == "Hi."
 
 
 @pytest.mark.parametrize("kind", ["agent", "graph"])

@@ -19,6 +19,7 @@ from teamgraph.members.moves import faults, typed
 from teamgraph.members.sharing import seen
 from teamgraph.redaction import redacted
 from teamgraph.runs.background import in_thread
+from teamgraph.runs.conversation import sendable
 from teamgraph.runs.job import Job
 from teamgraph.runs.work import Work, passages_of, updates_of
 
@@ -48,6 +49,8 @@ class Callback:
         parts = {"request": job.request, "results": list(results), "context": job.run.context}
         named = {name: job.state.values() if name == "state" else parts[name] for name in self.wants}
         values = [value] * self._takes_value
+        if job.run.flush:
+            await job.run.flush()  # LangGraph saves a task's result in the background, and a crash would repeat it.
         if inspect.iscoroutinefunction(self.function):
             return await self.function(*values, **named)
         returned = await in_thread(self.function, *values, **named)
@@ -107,7 +110,7 @@ def work_from(returned: Any, member: Member, job: Job, called: Sequence[Work]) -
             raise UsageError(f"{member.name} did not give a {member.output.__name__}: {faults(error)}.") from None
         work.result, work.output = record["answer"], record["output"]
     elif isinstance(returned, str | None):
-        work.result = redacted(returned or "", job.run.keys)
+        work.result = sendable(redacted(returned or "", job.run.keys))
     else:
         work.result = redacted(json.dumps(_plain(returned), ensure_ascii=False), job.run.keys)
         work.output = json.loads(work.result)

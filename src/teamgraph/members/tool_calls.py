@@ -19,6 +19,7 @@ from teamgraph.members.moves import Args, Record
 from teamgraph.members.session import NUDGE, NUDGE_AFTER, Session, stale_rounds
 from teamgraph.redaction import redacted
 from teamgraph.runs.approvals import Consent, ask_consent, note_asker
+from teamgraph.runs.conversation import sendable
 from teamgraph.runs.job import Job
 from teamgraph.runs.run import call_key
 from teamgraph.runs.stops import ENDS_THE_RUN, explain
@@ -127,7 +128,7 @@ class ToolCall:
                 error=bounded(why),
                 traceback=redacted(traceback.format_exc(limit=-8)),
             )
-            return self._message(bounded(f"Error: {why}"), failed=True)
+            return self._message(sendable(bounded(f"Error: {why}")), failed=True)
         message = self._read(returned, called)
         job.emit(
             "tool_end",
@@ -168,7 +169,7 @@ def _cleaned(content: Any, keys: list[str]) -> Any:
     """Text is bounded and has no API key in it. Images and other blocks pass through."""
     blocks = [content] if isinstance(content, str) else content
     texts = [each if isinstance(each, str) else each["text"] for each in blocks if not _is_media(each)]
-    text = bounded(redacted("\n".join(texts), keys))
+    text = sendable(bounded(redacted("\n".join(texts), keys)))
     media = list(filter(_is_media, blocks))
     return [{"type": "text", "text": text or "(no text)"}, *media] if media else text
 

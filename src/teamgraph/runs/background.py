@@ -6,7 +6,7 @@ import queue
 import threading
 from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import aclosing, contextmanager
+from contextlib import aclosing, contextmanager, suppress
 from contextvars import copy_context
 from typing import Any, TypeVar
 
@@ -25,8 +25,11 @@ def _new_loop() -> asyncio.AbstractEventLoop:
     loop.set_default_executor(ThreadPoolExecutor(256, "teamgraph-tool"))
 
     def serve() -> None:
-        loop.run_forever()
-        loop.close()
+        while not loop.is_closed():
+            # asyncio lets these out of any task, such as an async tool, and every waiting run would then hang.
+            with suppress(SystemExit, KeyboardInterrupt):
+                loop.run_forever()
+                loop.close()
 
     threading.Thread(target=serve, name="teamgraph", daemon=True).start()
     return loop

@@ -20,6 +20,11 @@ class Said(TypedDict):
     tool_call_id: NotRequired[str]
 
 
+def sendable(text: str) -> str:
+    """Half of a surrogate pair, as in a badly encoded file name, has no UTF-8 form, and would fail every request."""
+    return text.encode(errors="replace").decode()
+
+
 def user_turn(text: str, attachments: Sequence[Any] = ()) -> Said:
     return {
         "role": "user",

@@ -21,7 +21,7 @@ class Run:
     def __init__(self, log: Log, budget: Budget, context: Any, flush: Callable[[], Awaitable[None]] | None = None):
         self.id, self.log, self.budget, self.context = log.run, log, budget, context
         self.flush = flush
-        """Returns once the events so far are stored."""
+        """Returns once the events and finished work so far are stored."""
         self.loop = asyncio.get_running_loop()
         self.meter = Meter(budget, log)
         self.keys = known_keys()

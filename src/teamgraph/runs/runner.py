@@ -18,7 +18,7 @@ from teamgraph.redaction import redacted
 from teamgraph.runs import records
 from teamgraph.runs.attempt import Attempt, Listener
 from teamgraph.runs.budget import Budget
-from teamgraph.runs.conversation import text_and_attachments
+from teamgraph.runs.conversation import sendable, text_and_attachments
 from teamgraph.runs.events import Event
 from teamgraph.runs.job import Performer, current_job
 from teamgraph.runs.pending import Decision, Pending
@@ -123,7 +123,7 @@ class Runner:
             "epoch": 0,
         }
         run_id = secrets.token_hex(6)
-        text = redacted(text).encode(errors="replace").decode()
+        text = sendable(redacted(text))
         return RunRow(run_id, thread or run_id, self.member.name, text, time.time(), setup)
 
     def _edits(self, epoch: int) -> list[Update]:

@@ -38,7 +38,7 @@ _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 
 
 def to_json(value: object, secrets: Sequence[str] = ()) -> str:
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=repr)
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=repr, skipkeys=True)
     if found := [key for key in secrets if key in text]:
         # Only inside strings: a key may be all digits, and match a number.
         text = _JSON_STRING.sub(lambda string: redacted(string[0], found), text)
