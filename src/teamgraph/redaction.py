@@ -3,13 +3,14 @@
 import os
 import re
 
-_HIDDEN = "[API key]"
+HIDDEN = "[API key]"
 # Providers quote a key with its middle starred out.
 _STARRED = re.compile(r"(?<![\w*-])([\w-]{0,40})\*{3,}([\w-]{0,40})", re.ASCII)
 _LOGIN = re.compile(r"(?<=://)[^/\s]*@")
 _QUERY = re.compile(r"(://[^?\s]*)\?\S*")
 
 _given: set[str] = set()
+_logins: set[str] = set()
 
 
 def keep_secret(key: str) -> None:
@@ -17,22 +18,27 @@ def keep_secret(key: str) -> None:
     _given.add(key)
 
 
+def keep_login(login: str) -> None:
+    """Hide a URL's `user:password@`. In that form even a plain word is no ordinary text."""
+    _logins.add(login)
+
+
 def known_keys() -> list[str]:
     keys = _given | {os.environ[name].strip() for name in os.environ if name.upper().endswith("API_KEY")}
     # Local servers are given placeholders such as "ollama" or "not-needed", which are ordinary words.
     real = (key for key in keys if len(key) >= 8 and (key.startswith("sk-") or any(map(str.isdigit, key))))
-    return sorted(real, key=len, reverse=True)
+    return sorted([*real, *_logins], key=len, reverse=True)
 
 
 def redacted(text: str, keys: list[str] | None = None) -> str:
     keys = known_keys() if keys is None else keys
     for key in keys:
-        text = text.replace(key, _HIDDEN)
+        text = text.replace(key, HIDDEN)
 
     def hide(found: re.Match[str]) -> str:
         start, end = found.groups()
         quotes_one = len(end) >= 4 and any(key.startswith(start) and key.endswith(end) for key in keys)
-        return _HIDDEN if quotes_one else found[0]
+        return HIDDEN if quotes_one else found[0]
 
     return _STARRED.sub(hide, text) if keys and "***" in text else text
 

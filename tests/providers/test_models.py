@@ -1,6 +1,7 @@
 """Ways of naming a model, users' own clients, and what calls cost."""
 
 import base64
+import gc
 import logging
 
 import genai_prices
@@ -104,6 +105,14 @@ def test_credentials_in_a_url_are_sent_and_show_nowhere(server, tmp_path, caplog
     assert "sesame" not in caplog.text
 
 
+def test_name_with_a_plain_password_is_stored_without_it_and_asked_for_again(server):
+    name = f"small@{server.url.replace('//', '//me:letmein@')}/openai"
+    chat_model(name)
+    assert "letmein" not in redacted(name)
+    with pytest.raises(UsageError, match="Give the model again"):
+        chat_model(redacted(name))
+
+
 @pytest.mark.parametrize(
     "name",
     [
@@ -153,6 +162,13 @@ def test_cost_is_the_list_price_with_cached_tokens_at_their_rate(model, way, req
     )
     assert result.usage.cost == pytest.approx(float(price.total_price))
     assert result.usage.cost > 0
+
+
+def test_spent_budget_sends_nothing_and_warns_of_nothing(server, recwarn):
+    assert Agent("a", model="deepseek:deepseek-flash").run("Go.", budget=Budget(calls=0)).status == "paused"
+    gc.collect()
+    assert not server.exchanges
+    assert not [each for each in recwarn if "never awaited" in str(each.message)]
 
 
 def test_graph_member_tells_a_providers_error_from_its_tools(server):

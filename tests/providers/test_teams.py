@@ -1,6 +1,7 @@
 """Every kind of team, through each provider's real client."""
 
 import asyncio
+import gc
 
 import pytest
 from pydantic import BaseModel
@@ -112,11 +113,19 @@ def test_follow_ups_repeat_earlier_turns_to_the_byte(server, run):
     assert third.turns[: len(second.turns)] == second.turns
 
 
-def test_one_team_works_on_one_event_loop_after_another(server, model):
+def test_one_team_works_on_one_event_loop_after_another(server, model, caplog):
     server.script = forecast
     agent = forecaster(model=model)
-    assert [asyncio.run(agent.arun("Go.")).answer for _ in range(2)] == [REPORT, REPORT]
+
+    async def answer():
+        result = await agent.arun("Go.")
+        gc.collect()  # A client left open by the last loop would now try to close on this one.
+        await asyncio.sleep(0)
+        return result.answer
+
+    assert [asyncio.run(answer()) for _ in range(2)] == [REPORT, REPORT]
     assert len(server.exchanges) == 4
+    assert "Event loop is closed" not in caplog.text
 
 
 def test_providers_mix_in_one_team_and_one_thread(server, way):

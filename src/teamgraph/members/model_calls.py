@@ -95,7 +95,7 @@ class ModelCalls:
                 job.emit("condense", reason=how)
             exchange = Exchange()
             try:
-                with job.current() if session.live else nullcontext(), exchange:
+                with job.current() if session.live else nullcontext(), exchange.watching():
                     response = await handler(request.override(messages=messages))
                 return ModelResponse([*response.result[:-1], exchange.received(response.result[-1])])
             except Exception as error:

@@ -1,23 +1,24 @@
 """What must be known of one model call, and that LangChain's reply does not tell."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any
 from uuid import UUID
 
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.messages.tool import invalid_tool_call
-from langchain_core.tracers.context import register_configure_hook
+from langchain_core.runnables.config import get_async_callback_manager_for_config, var_child_runnable_config
 from pydantic import ValidationError
 
 from teamgraph.models.portable import MALFORMED
 from teamgraph.models.thinking import Prefix
 
 current_exchange: ContextVar["Exchange | None"] = ContextVar("teamgraph_exchange", default=None)
-register_configure_hook(current_exchange, inheritable=False)
 
 
 @dataclass
@@ -35,7 +36,7 @@ class _StreamedCall:
 
 
 class Exchange(BaseCallbackHandler):
-    """Watches the model calls made inside its `with` block.
+    """Watches the model calls made inside `watching()`.
 
     LangChain completes streamed arguments that break off, so that `{"amount": 12` would run as a whole call.
     Only the pieces show that it was not one.
@@ -51,12 +52,19 @@ class Exchange(BaseCallbackHandler):
         self._calls: list[_StreamedCall] = []
         self._open: dict[tuple[UUID, int | None], _StreamedCall] = {}
 
-    def __enter__(self) -> Self:
-        self._token = current_exchange.set(self)
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        current_exchange.reset(self._token)
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        config = var_child_runnable_config.get() or {}
+        callbacks = get_async_callback_manager_for_config(config)
+        # First, since LangChain leaves the handlers after the meter unawaited, and warns, when that stops a call.
+        callbacks.handlers.insert(0, self)
+        outer_config = var_child_runnable_config.set({**config, "callbacks": callbacks})
+        outer = current_exchange.set(self)
+        try:
+            yield
+        finally:
+            current_exchange.reset(outer)
+            var_child_runnable_config.reset(outer_config)
 
     def on_chat_model_start(self, *args: Any, **kwargs: Any) -> None:
         """Without this, LangChain turns every request into one string for `on_llm_start`."""

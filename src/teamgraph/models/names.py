@@ -4,6 +4,8 @@ import asyncio
 import base64
 import os
 import re
+from collections.abc import AsyncGenerator
+from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 from weakref import WeakKeyDictionary
@@ -13,7 +15,7 @@ from pydantic import SecretStr
 
 from teamgraph.errors import UsageError
 from teamgraph.models.clients import client_settings
-from teamgraph.redaction import keep_secret, redacted, without_credentials
+from teamgraph.redaction import HIDDEN, keep_login, keep_secret, redacted, without_credentials
 
 NO_KEY = "none"
 """What an address gets when no key is set, since the clients insist on one."""
@@ -23,8 +25,27 @@ _KEYS = {"openai": "OPENAI_API_KEY", "deepseek": "DEEPSEEK_API_KEY", "anthropic"
 _FORMS = 'A model is "provider:name" (such as "deepseek:deepseek-flash"), "NAME@URL", "local" or "local:SOURCE".'
 _SETTINGS = ("_API_KEY", "_BASE_URL", "_API_BASE", "_API_URL", "TEAMGRAPH_TIMEOUT")
 
-# A client's connections belong to the event loop that opened them.
-_built: WeakKeyDictionary[asyncio.AbstractEventLoop, dict[object, BaseChatModel]] = WeakKeyDictionary()
+
+class _LoopModels(dict[object, BaseChatModel]):
+    """A client's connections belong to the event loop that opened them, and must be closed before it is."""
+
+    def __init__(self) -> None:
+        # A loop has no hook for its end, but it does finish the async generators that were started on it.
+        self._closer = self._closing()
+        with suppress(StopIteration):
+            self._closer.asend(None).send(None)
+
+    async def _closing(self) -> AsyncGenerator[None, None]:
+        try:
+            yield
+        finally:
+            for client in [value for model in self.values() for value in vars(model).values()]:
+                if type(client).__name__ in ("AsyncOpenAI", "AsyncAnthropic"):
+                    await client.close()
+            self.clear()
+
+
+_built: WeakKeyDictionary[asyncio.AbstractEventLoop, _LoopModels] = WeakKeyDictionary()
 
 
 def default_model() -> str:
@@ -39,16 +60,23 @@ def chat_model(model: str | BaseChatModel | None = None) -> BaseChatModel:
         return model
     name = checked_model(model) or default_model()
     assert isinstance(name, str)
-    try:
-        built = _built.setdefault(asyncio.get_running_loop(), {})
-    except RuntimeError:
-        built = {}
+    built = _built_here()
     key = name, *((setting, os.environ[setting]) for setting in os.environ if setting.endswith(_SETTINGS))
     if key not in built:
-        for closed in [loop for loop in list(_built) if loop.is_closed()]:
-            _built.pop(closed, None)
         built[key] = _build(name.strip())
     return built[key]
+
+
+def _built_here() -> dict[object, BaseChatModel]:
+    try:
+        loop = asyncio.get_running_loop()
+    except RuntimeError:
+        return {}
+    if loop not in _built:
+        for closed in [each for each in list(_built) if each.is_closed()]:
+            _built.pop(closed, None)
+        _built[loop] = _LoopModels()
+    return _built[loop]
 
 
 def keys_of(model: BaseChatModel) -> list[str]:
@@ -114,6 +142,8 @@ def _model_at(name: str, url: str) -> BaseChatModel:
 
 def _address(url: str) -> dict[str, Any]:
     """A login and a query travel apart from the URL, which clients quote in errors and logs."""
+    if HIDDEN in url:
+        raise UsageError("The credentials in a model's URL are never stored. Give the model again, with them in it.")
     settings: dict[str, Any] = {"base_url": without_credentials(url)}
     try:
         parts = urlsplit(url)
@@ -128,6 +158,7 @@ def _address(url: str) -> dict[str, Any]:
         login = unquote(parts.username or ""), unquote(parts.password or "")
         token = base64.b64encode(":".join(login).encode()).decode()
         settings["default_headers"] = {"Authorization": f"Basic {token}"}
+        keep_login(parts.netloc[: parts.netloc.rindex("@") + 1])
         keep_secret(token)
         keep_secret(login[1] or login[0])
     if query := dict(parse_qsl(parts.query)):
