@@ -118,6 +118,26 @@ def test_a_passage_that_only_announces_gives_way_to_one_that_answers(report):
     assert "following:" not in text
 
 
+def test_an_announced_table_comes_with_its_rows(report):
+    guide = "The pump shows these warning lights:\n\n| Colour | Cause |\n|---|---|\n| Red | Dry |\n| Blue | Ice |\n"
+    assert "| Red | Dry |\n| Blue | Ice |" in report("Does the pump show warning lights?", guide=guide)
+
+
+def test_a_lead_in_is_kept_when_its_example_has_no_room(report):
+    lead_in = f"To restart the pump, {'which feeds the pond beside the roses, ' * 9}run Repump:"
+    text = report("How do I restart the pump?", guide=f"{lead_in}\n\n```\n" + "ctl step next\n" * 30 + "```")
+    assert "run Repump:\n\n*A long example follows in the source.*" in text
+
+
+def test_a_definition_comes_before_a_passing_mention(report):
+    text = report(
+        "What is a weir?",
+        care="# Weir\n\nInspect the weir every spring, and clear the weir of branches.",
+        rivers="# Rivers\n\nRivers rise in winter. A weir is a low dam that the water flows over.",
+    )
+    assert "a low dam" in text.split("\n\n")[1]
+
+
 def test_unpunctuated_text_is_clipped_around_the_answer(report):
     ramble = FILLER.replace(".", "").lower()
     text = report("When does the gate close?", talk=f"{ramble} the gate closes at dusk {ramble}")

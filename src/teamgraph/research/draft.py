@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from teamgraph.documents import Passage, terms
-from teamgraph.research.excerpts import Excerpt
+from teamgraph.research.excerpts import Excerpt, sentences_of
 from teamgraph.research.language import word_count
 from teamgraph.research.quoting import quoted
 
@@ -17,11 +17,12 @@ _CAPTION_WORDS = 5
 class Draft:
     def __init__(self) -> None:
         self._taken: dict[Passage, set[int]] = {}
+        self._without_examples: set[Passage] = set()
 
     @property
     def excerpts(self) -> list[Excerpt]:
         """Passages in the order they were first drawn on, and their sentences in the document's order."""
-        return _runs(self._taken)
+        return self._runs(self._taken)
 
     def taken(self, passage: Passage) -> set[int]:
         return self._taken.get(passage, set())
@@ -40,10 +41,29 @@ class Draft:
         for excerpt in excerpts:
             wanted[excerpt.passage] = wanted.get(excerpt.passage, set()) | set(excerpt.positions)
         # Counted as the reader will see it, with headings, column names and markers.
-        fits = word_count(quoted(_runs(wanted))) <= MOST_WORDS
+        fits = word_count(quoted(self._runs(wanted))) <= MOST_WORDS
         if fits:
             self._taken = wanted
         return fits
+
+    def add_without_examples(self, *excerpts: Excerpt) -> bool:
+        """The words that lead up to an example often hold the answer, even where the example has no room."""
+        passage = excerpts[-1].passage
+        if any(sentences_of(passage)[position].kind == "code" for position in self.taken(passage)):
+            return False
+        self._without_examples.add(passage)
+        if not (added := self.add(*excerpts)):
+            self._without_examples.remove(passage)
+        return added
+
+    def _runs(self, taken: dict[Passage, set[int]]) -> list[Excerpt]:
+        excerpts: list[Excerpt] = []
+        for passage, positions in taken.items():
+            firsts = sorted(position for position in positions if position - 1 not in positions)
+            lasts = sorted(position for position in positions if position + 1 not in positions)
+            omits = passage in self._without_examples
+            excerpts += (Excerpt(passage, *run, omits_examples=omits) for run in zip(firsts, lasts, strict=True))
+        return excerpts
 
     def _repeats(self, excerpt: Excerpt) -> bool:
         """Manuals print one example, or one caveat, in several places."""
@@ -64,12 +84,3 @@ def clipped(excerpt: Excerpt, worth: Callable[[str], float]) -> Excerpt:
 
 def _worth(text: str, worth: Callable[[str], float]) -> float:
     return worth(text) + worth(text[: len(text) * 2 // 3])
-
-
-def _runs(taken: dict[Passage, set[int]]) -> list[Excerpt]:
-    excerpts: list[Excerpt] = []
-    for passage, positions in taken.items():
-        firsts = sorted(position for position in positions if position - 1 not in positions)
-        lasts = sorted(position for position in positions if position + 1 not in positions)
-        excerpts += (Excerpt(passage, first, last) for first, last in zip(firsts, lasts, strict=True))
-    return excerpts

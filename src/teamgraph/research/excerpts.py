@@ -14,7 +14,7 @@ _ITEM = re.compile(r"[-*+•]\s+|\d{1,3}[.)]\s+|\d{1,3}、")
 _CARRIES_ON = re.compile(r"(?:and|or|but|is|are|the|then|which|where|to|with|will|would|can|instead) ")
 _EXAMPLE_ABOVE = re.compile(
     r"\b(?:above|previous|preceding) (?:example|code|script|snippet)|\b(?:example|code|script|snippet) above\b"
-    r"|\bin this example\b(?!.*:$)|上例|上面的(?:例子|示例|代[码碼])",
+    r"|\bthis example\b(?!.*:$)|上例|上面的(?:例子|示例|代[码碼])",
     re.I | re.S,
 )
 # A line such as "Note", or the term of a definition, belongs to what follows it.
@@ -50,6 +50,8 @@ class Excerpt:
     """Inclusive."""
     clip: tuple[int, int] | None = None
     """The characters to show of a single sentence that is too long."""
+    omits_examples: bool = False
+    """For want of room, its examples are pointed to and not shown."""
 
     @property
     def positions(self) -> range:
@@ -120,6 +122,9 @@ def self_contained(passage: Passage, position: int) -> Excerpt:
         first -= 1
     while last + 1 < len(sentences) and _needs_next(sentences, last):
         last += 1
+    if sentences[position].kind != "row" == sentences[last].kind:
+        # A row can be quoted alone, but a table that is announced comes whole.
+        last += len(list(takewhile(lambda sentence: sentence.kind == "row", sentences[last + 1 :])))
     return Excerpt(passage, first, last)
 
 

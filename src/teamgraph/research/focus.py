@@ -11,6 +11,7 @@ from teamgraph.research.matching import Question
 from teamgraph.research.tables import spelled_out
 
 _SHORT_PARAGRAPH = 60
+_THIN = 4  # Words: "For example:" says nothing by itself.
 _NEAR_TIE = 1  # In the reranker's units.
 
 
@@ -33,6 +34,8 @@ class Focus:
     def add_bare_core(self, draft: Draft) -> bool:
         """The best sentence with as much of what it leans on as fits."""
         passage, best, whole = self._passage, self._best, self_contained(self._passage, self._best)
+        if self.core.sentences[0].kind != "code" and draft.add_without_examples(whole):
+            return True
         if self.core.sentences[0].kind == "item":
             return draft.add(Excerpt(passage, whole.first, whole.first), self.core) or draft.add(self.core)
         spans = [(first, whole.last) for first in range(whole.first, best + 1)]
@@ -59,16 +62,20 @@ class Focus:
 
     def _add(self, draft: Draft, positions: list[int]) -> None:
         for position in sorted(positions, key=lambda n: abs(n - self._best) - self._scores[n]):
-            if not self_contained(self._passage, position).is_broken:
-                draft.add(*self._readable(position))
+            if self_contained(self._passage, position).is_broken:
+                continue
+            runs = self._readable(position)
+            says_something = position in self._paragraph and word_count(self._sentences[position].text) >= _THIN
+            if not draft.add(*runs) and says_something and runs[-1].last > position:
+                draft.add_without_examples(*runs)
 
     def _score(self, position: int) -> float:
         text = spelled_out(self._passage, position)
-        # An example repeats the question's words more than it explains them, and so does its caption.
-        thin = self._sentences[position].kind == "code" or word_count(text) < 4
-        broken = self_contained(self._passage, position).is_broken
+        run = self_contained(self._passage, position)
+        # An example repeats the question's words more than it explains them, as do its caption and remarks on it.
+        thin = word_count(text) < _THIN or any(s.kind == "code" for s in self._sentences[run.first : position + 1])
         score = self._question.score(self._passage, text) + 4 * self._question.coverage(text)
-        return score - 2 * thin - 4 * broken
+        return score + 4 * self._question.is_defined_by(text) - 2 * thin - 4 * run.is_broken
 
     @cached_property
     def _paragraph(self) -> list[int]:

@@ -10,16 +10,22 @@ import numpy as np
 
 from teamgraph.documents import Documents, Passage, terms
 from teamgraph.models.reranker import ENGLISH, MULTILINGUAL, Reranker
+from teamgraph.research.definitions import defines, is_glossary_entry
+from teamgraph.research.excerpts import sentences_of
 from teamgraph.research.headings import identifiers
 from teamgraph.research.language import has_chinese, is_chinese, keywords, names, topic
 
+WIDE_SEARCH = 200
 _SEARCHED = 60
+_MOST_DEFINITIONS = 6
 _MOST_READ = 30
 # A folder this small is read whole, which finds answers in other words and in the other language.
 _SMALL_FOLDER = 40
 _LEAST_COVERAGE = 0.3
 _COMMON = 2.0  # The rarity of a word that stands in about one passage of seven.
 _ASKS_HOW = re.compile(r"how (?:do|can|should|to)\b", re.I)
+_ASKS_WHAT_IT_IS = re.compile(r"what(?:['’]s| is| are) (?!the |our )|define\b|explain\b", re.I)
+_DEPRECATED = re.compile(r"^Deprecated since", re.M)
 _HISTORY = re.compile(r"what.?s.?new|change.?log|release.?notes", re.I)
 _ASKS_FOR_HISTORY = re.compile(r"\b(?:versions?|release[ds]?|new in|added|changed|introduced|removed)\b|\d\.\d|版本")
 
@@ -50,7 +56,7 @@ class Question:
 
     def __init__(self, documents: Documents, text: str, subject: str | None = None) -> None:
         self.documents, self.text = documents, text
-        self._subject = subject or text
+        self._subject, self._asks_what_it_is = subject or text, bool(subject and _ASKS_WHAT_IT_IS.match(text))
         self._chinese = is_chinese(text)
         self._judge = _CHINESE if self._chinese else _ENGLISH
         self._weights = documents.rarity(keywords(self._subject))
@@ -67,7 +73,7 @@ class Question:
             return []
         pool = self.documents.passages(limit=_SMALL_FOLDER + 1)
         if len(pool) > _SMALL_FOLDER:
-            pool = self._promising(self.found())
+            pool = list(dict.fromkeys(self._promising(self.found()) + self._definitions()))
         margins = {passage: self._margin(passage) for passage in pool if not self._is_foreign(passage)}
         answered = any(margin > 0 for margin in margins.values())
         native = [passage for passage, margin in margins.items() if answered and margin > -_SLACK]
@@ -86,15 +92,20 @@ class Question:
 
     def rank(self, passage: Passage) -> float:
         """Orders passages that all answer: one headed by the topic first, an entry in a changelog last."""
-        outdated = _HISTORY.search(passage.path) and not _ASKS_FOR_HISTORY.search(self.text)
+        historic = _HISTORY.search(passage.path) or _DEPRECATED.search(passage.text)
+        outdated = historic and not _ASKS_FOR_HISTORY.search(self.text)
         shows_how = _ASKS_HOW.match(self.text) and any(kind == "code" for kind, _, _ in passage.blocks)
         return (
             self.score(passage)
             + 4 * self.coverage(_whole(passage))
             + 3 * self.coverage(" ".join(passage.heading))
+            + (7 if is_glossary_entry(passage.heading, self._subject) else 4 * self._holds_definition(passage))
             + 1 * bool(shows_how)
             - 2.5 * bool(outdated)
         )
+
+    def is_defined_by(self, sentence: str) -> bool:
+        return self._asks_what_it_is and defines(sentence, self._subject)
 
     def coverage(self, text: str) -> float:
         """The share of the question's keywords that the text mentions, weighted by their rarity."""
@@ -105,6 +116,14 @@ class Question:
         """In the document's order, this one among them."""
         found = [other for other in self.documents.passages(passage.path) if other.heading == passage.heading]
         return found if passage in found else [passage]  # The file may have changed since the search.
+
+    def _holds_definition(self, passage: Passage) -> bool:
+        return any(self.is_defined_by(s.text) for s in sentences_of(passage) if s.kind == "prose")
+
+    def _definitions(self) -> list[Passage]:
+        """The search ranks a definition no higher than a passing mention, so it is looked for further down."""
+        found = self.found(WIDE_SEARCH) if self._asks_what_it_is else []
+        return list(filter(self._holds_definition, found))[:_MOST_DEFINITIONS]
 
     def _promising(self, found: list[Passage]) -> list[Passage]:
         """The reranker is slow, so it reads only what mentions nearly as much as the best."""

@@ -12,7 +12,7 @@ from teamgraph.research.markup import code_block, code_span, inline
 from teamgraph.research.tables import cells, column_names, is_separated_values
 
 _LONGEST_SIGNATURE = 70
-_LONGEST_EXAMPLE = 110
+_LONGEST_EXAMPLE = 100
 _BULLET = re.compile(r"(?:[-*+•]\s+|(\d{1,3})(?:[.)]\s+|、))?")
 
 _MARKER = r"\[[a-z]\d[a-z\d]{4}\.\d+(?:-\d+)?\]"
@@ -70,7 +70,7 @@ def _blocks(excerpt: Excerpt) -> Iterator[str]:
     for kind, group in groupby(excerpt.sentences, lambda sentence: sentence.kind):
         run = list(group)
         if kind == "code":
-            yield from (_example(sentence, passage) for sentence in run)
+            yield from (_example(sentence, excerpt) for sentence in run)
         elif kind == "item":
             yield "\n".join(_item(sentence, passage) for sentence in run)
         elif kind == "row":
@@ -81,11 +81,11 @@ def _blocks(excerpt: Excerpt) -> Iterator[str]:
         position += len(run)
 
 
-def _example(sentence: Sentence, passage: Passage) -> str:
+def _example(sentence: Sentence, excerpt: Excerpt) -> str:
     """Whole or not at all: half an example misleads."""
-    if word_count(sentence.text) <= _LONGEST_EXAMPLE:
-        return code_block(sentence, passage)
-    return "*示例较长，请见原文。*" if is_chinese(passage.text) else "*A long example follows in the source.*"
+    if not excerpt.omits_examples and word_count(sentence.text) <= _LONGEST_EXAMPLE:
+        return code_block(sentence, excerpt.passage)
+    return "*示例较长，请见原文。*" if is_chinese(excerpt.passage.text) else "*A long example follows in the source.*"
 
 
 def _item(sentence: Sentence, passage: Passage) -> str:

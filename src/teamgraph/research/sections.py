@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from teamgraph.documents import Passage
 from teamgraph.research.headings import identifiers, title
 from teamgraph.research.language import keywords
-from teamgraph.research.matching import Question
+from teamgraph.research.matching import WIDE_SEARCH, Question
 
 _OVERVIEW = re.compile(
     r"what (?:does|do) (?:the|our) \w+ say (?:about|on) (.+)|what (?:does|do) (.+) (?:do|mean|say|cover)"
@@ -20,7 +20,6 @@ _OVERVIEW = re.compile(
 )
 _RULES = re.compile(r"\b(?:polic(?:y|ies)|rules|guidelines)\b|政策|[规規]定|制度", re.I)
 _KIND = re.compile(r"(?<=\w )(?:modules?|functions?|methods?|class(?:es)?|objects?|decorator)$|模[块塊]|函[数數]", re.I)
-_SEARCHED = 200
 _MOST_SECTIONS = 8
 
 
@@ -39,7 +38,7 @@ def sections_about(question: Question, subject: str) -> list[list[Passage]]:
     # A policy is seldom headed by its bare name: "Training and development" is the training policy.
     loosely = bool(_RULES.search(question.text))
     places: dict[tuple[str, tuple[str, ...]], None] = {}
-    for passage in question.found(_SEARCHED):
+    for passage in question.found(WIDE_SEARCH):
         headings = passage.heading or [PurePosixPath(passage.path).stem]
         for depth, heading in enumerate(headings, 1):
             if _names(heading, wanted) or (loosely and set(wanted) <= set(keywords(heading))):
