@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from teamgraph.documents.readers import UnreadableError
 from teamgraph.documents.readers.text import decode
 from teamgraph.errors import UsageError
@@ -28,6 +26,7 @@ _REWORDED = {
     "one team": "one list of cases",
     "the team file": "the case file",
 }
+_LITERAL = re.compile(r"true|false|-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 _GAP = re.compile(r"[\s,]*")
 
 
@@ -43,7 +42,7 @@ def load_cases(path: str | os.PathLike[str]) -> list[Case]:
         rows = sheet.rows(_text(file), place)
     else:
         raise UsageError(f"Cannot read cases from {file}. Save them as .csv, .tsv, .yaml, .jsonl or .json.")
-    if not (cases := [_case(row, Place(place.file, {(): line}), file.parent) for line, row in rows]):
+    if not (cases := [_case(row, sheet.on_line(place, line), file.parent) for line, row in rows]):
         raise place.error(_EMPTY)
     return cases
 
@@ -70,7 +69,7 @@ def _yaml_rows(file: Path) -> Rows:
 
 def _json_rows(text: str, place: Place) -> Rows:
     """Objects one after another, on however many lines each, and bare or in a list."""
-    decoder, body = json.JSONDecoder(object_pairs_hook=_distinct), text.rstrip()
+    decoder, body = json.JSONDecoder(object_pairs_hook=_distinct, parse_float=reading.Unquoted), text.rstrip()
     opening = re.match(r'\s*(\{\s*"cases"\s*:\s*)?\[', body)
     closing = opening and re.search(r"\]\s*\}$" if opening[1] else r"\]$", body)
     at, body = (opening.end(), body[: closing.start()]) if opening and closing else (0, body)
@@ -109,9 +108,9 @@ def _case(row: Any, place: Place, folder: Path) -> Case:
 
 
 def _typed(value: Any) -> Any:
-    """The YAML reader leaves scalars as text, which suits an expected answer and not state."""
+    """The readers leave numbers as they were written, which suits an expected answer and not state."""
     if isinstance(value, reading.Unquoted):
-        return yaml.safe_load(value) if re.fullmatch(r"true|false|-?(0|[1-9]\d*)(\.\d+)?", value) else str(value)
+        return json.loads(value.lower()) if _LITERAL.fullmatch(value) else str(value)
     if isinstance(value, dict):
         return {key: _typed(item) for key, item in value.items()}
     return list(map(_typed, value)) if isinstance(value, list) else value

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from teamgraph.errors import UsageError
-from teamgraph.insight.evaluation.cases import Case, Check
 from teamgraph.insight.evaluation.arranging import designs
+from teamgraph.insight.evaluation.cases import Case, Check
 from teamgraph.insight.evaluation.expectations import Expectation, expectation
 from teamgraph.insight.evaluation.files import load_cases
 from teamgraph.insight.evaluation.roster import Roster, everyone

@@ -40,12 +40,13 @@ def visits_in(events: Iterable[Event]) -> list[Visit]:
 
 def follows(visits: Sequence[Visit], stages: Sequence[Sequence[str]]) -> bool:
     """The named members took part in this order, the last of them did work, and nobody else did any."""
-    paths = [list(map(folded, visit.path)) for visit in visits]
+    # The outermost team is named only for what it does by itself.
+    paths = [list(map(folded, visit.path[1:] or visit.path)) for visit in visits]
     named = {folded(name) for stage in stages for name in stage}
     # A member's subagents are part of it, and so is the agent that called a subagent that is named.
     callers = {tuple(path[:end]) for path in paths if named & set(path) for end in range(len(path))}
     for visit, path in zip(visits, paths, strict=True):
-        if visit.worked and not named & set(path) and tuple(path) not in callers:
+        if visit.worked and not named & set(path) and tuple(map(folded, visit.path[1:])) not in callers:
             return False
     after = 0
     for number, stage in enumerate(stages, 1):

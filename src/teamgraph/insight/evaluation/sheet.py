@@ -2,22 +2,29 @@
 
 import csv
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+from teamgraph.errors import UsageError
 from teamgraph.insight.evaluation.columns import field_of, fields_of
 from teamgraph.teamfile.places import Place
 
 _HEADER_WITHIN = 50
+_LIST = re.compile(r"""\[\s*(["'“].*)?\]""", re.DOTALL)
+
+
+def on_line(place: Place, line: int) -> Place:
+    return Place(place.file, {(): line})
 
 
 def rows(text: str, place: Place) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each row under the header, with its line."""
     lines = [f"{line}\n" for line in text.split("\n")]
     separator, first, header = _header(lines, place)
-    with Place(place.file, {(): first + 1}).blamed():
+    with on_line(place, first + 1).blamed():
         fields = fields_of(header)
     for line, cells in islice(_records(lines, first, separator, place), 1, None):
         if not any(cells) or cells == header:
@@ -34,7 +41,8 @@ def rows(text: str, place: Place) -> Iterator[tuple[int, dict[str, Any]]]:
             if cell and not heading and any(header[:number]):
                 raise place.error(f'"{cell[:40]}" is in column {number}, which has no heading. Give it one.', line)
             if cell and heading:
-                row[heading] = _value(cell, fields.get(heading))
+                with on_line(place, line).blamed():
+                    row[heading] = _value(cell, fields.get(heading))
         if row:
             yield line, row
 
@@ -67,12 +75,13 @@ def _records(lines: list[str], first: int, separator: str, place: Place) -> Iter
 
 
 def _value(cell: str, field: str | None) -> Any:
-    """A cell holds several values as JSON."""
-    if field == "state" or (field in ("route", "tools", "answer") and cell.startswith("[")):
-        with suppress(ValueError, RecursionError):
-            # "[1]" is a citation, and not a list of one number.
-            if isinstance(value := json.loads(cell, parse_float=float if field == "state" else str), dict) or (
-                '"' in cell or value == []
-            ):
-                return value
+    """A cell holds several values as JSON. Without quotes in it, "[1]" is a citation and not a list."""
+    if field == "state" or (field in ("route", "tools", "answer") and _LIST.fullmatch(cell)):
+        try:
+            return json.loads(cell, parse_float=float if field == "state" else str)
+        except (ValueError, RecursionError):
+            if field != "state":
+                raise UsageError(
+                    f'Several values in a cell are a JSON list, such as ["a", "b"], not {cell[:40]}.'
+                ) from None
     return cell
