@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../../docs/team.schema.json
 # teamgraph eval examples/helpdesk/cases.csv --team examples/helpdesk/team.yaml --compare
 supervisor: helpdesk
+instructions: Delegate to the one member that fits. As soon as the request is answered, deliver.
 members:
   - agent: billing
     description: Handles invoices.

@@ -127,8 +127,9 @@ def test_members_with_their_own_model_and_handoffs_fit_every_design_and_stay_as_
 
 
 def test_what_cannot_be_rearranged_safely_is_refused():
-    with pytest.raises(UsageError, match="plans need approval"):
-        designs(Supervisor(members(), approve_plan=True))
+    for asks in ({"approve_plan": True}, {"middleware": [HumanInTheLoopMiddleware({"delegate": True})]}):
+        with pytest.raises(UsageError, match="plans need approval"):
+            designs(Supervisor(members(), **asks))
     with pytest.raises(UsageError, match="no members"):
         designs(Agent("alone"))
     guarded = [Agent(name, middleware=[HumanInTheLoopMiddleware({name: True})]) for name in "ab"]

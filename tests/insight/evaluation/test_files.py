@@ -49,6 +49,9 @@ FORMS = {
     "margin.csv": "".join(f",{line}\n" for line in SHEET.splitlines()),
     "index.csv": "".join(f"{number or ''},{line}\n" for number, line in enumerate(SHEET.splitlines())),
     "repeated-header.csv": f"{SHEET}task,route,answer\n",
+    "trailing.csv": SHEET.replace("\n", ",\n").replace(",\n", "\n", 1),
+    "fenced.csv": f"```csv\n{SHEET}```\n",
+    "fenced.jsonl": f"```json\n# Our cases\n{LINES}```",
     "list.json": json.dumps(ROWS, indent=2),
     "keyed.json": json.dumps({"cases": ROWS}, indent=2),
     "gaps.jsonl": LINES.replace("\n", "\n\n").replace('"1.10"', "1.10"),
@@ -91,6 +94,7 @@ def test_a_check_is_found_beside_the_case_file(load, tmp_path):
     ("name", "text", "line", "words"),
     [
         ("a.csv", "Cases\n\ntask,answer\nHello, you,hi\n", 4, "more cells than the header"),
+        ("a.csv", "task,answer,notes\na,b,\nHello, you,hi,\n", 3, "more cells than the header"),
         ("a.csv", "task,answer,,\nHello, you,hi\n", 2, "no heading"),
         ("a.csv", 'task,answer\na,b\n"open,c\nd,e\n', 3, "double quotes"),
         ("a.csv", "\ntask,route,anwser\na,b,c\n", 2, 'Did you mean "answer"?'),

@@ -107,6 +107,12 @@ def test_one_outage_is_a_failed_run_and_a_lasting_one_stops_with_the_rest_kept(s
     assert report.scores["a"].cost > 0
 
 
+def test_a_comparison_says_when_a_provider_and_not_the_design_lost_a_run(server):  # noqa: F811
+    server.replies("2", Refusal("Insufficient Balance", 402))
+    report = evaluate([Agent("a", model=MODEL), Agent("b", model=MODEL)], invoices(1))
+    assert "Runs that failed on a model call (1)" in str(report)
+
+
 @pytest.mark.parametrize("options", [{"repeats": 0}, {"concurrency": 0}, {"threshold": 90}, {"repeat": 2}])
 def test_wrong_options_are_refused(options):
     with pytest.raises(UsageError, match=next(iter(options))):

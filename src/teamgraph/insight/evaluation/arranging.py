@@ -3,6 +3,8 @@
 import copy
 from typing import Any
 
+from langchain.agents.middleware import HumanInTheLoopMiddleware
+
 from teamgraph.errors import UsageError
 from teamgraph.insight.evaluation.roster import agents_in, everyone
 from teamgraph.insight.evaluation.single import SingleAgent
@@ -18,10 +20,10 @@ def designs(team: Member) -> dict[str, Member]:
     if not team.inside:
         raise UsageError(f"{team.name} has no members to arrange in other ways. Compare a team, or name several.")
     for member in everyone(team):
-        if isinstance(member, Supervisor) and member.approve_plan:
+        if isinstance(member, Supervisor) and _asks_first(member):
             raise UsageError(
                 f"{member.name}'s plans need approval, and the other designs would do the same work without it. "
-                "Compare a copy without approve_plan."
+                "Compare a copy that does not ask."
             )
     model = _model(team)
     single = {"single agent": SingleAgent(team, model)}
@@ -35,6 +37,10 @@ def designs(team: Member) -> dict[str, Member]:
     if not isinstance(team, Network):
         found["network"] = Network(team.inside, model=model, **shared)
     return found | single
+
+
+def _asks_first(team: Supervisor) -> bool:
+    return team.approve_plan or any(isinstance(each, HumanInTheLoopMiddleware) for each in team._loop._middleware)
 
 
 def _model(team: Member) -> "Model | None":

@@ -27,7 +27,8 @@ _REWORDED = {
     "the team file": "the case file",
 }
 _LITERAL = re.compile(r"true|false|-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
-_GAP = re.compile(r"[\s,]*")
+_GAP = re.compile(r"(?:[\s,]+|(?:#|//).*)*")
+_FENCED = re.compile(r"(\s*)```\w*(\n.*\n)```\s*", re.DOTALL)
 
 
 def load_cases(path: str | os.PathLike[str]) -> list[Case]:
@@ -49,9 +50,11 @@ def load_cases(path: str | os.PathLike[str]) -> list[Case]:
 
 def _text(file: Path) -> str:
     try:
-        return decode(data) if (data := file.read_bytes()) else ""
+        text = decode(data) if (data := file.read_bytes()) else ""
     except (OSError, ValueError, UnreadableError) as error:
         raise UsageError(f"Cannot read the case file {file}: {getattr(error, 'strerror', None) or error}.") from None
+    # Cases are often pasted from a chat, in their code block.
+    return "".join(fenced.groups()) if (fenced := _FENCED.fullmatch(text)) else text
 
 
 def _yaml_rows(file: Path) -> Rows:

@@ -73,6 +73,8 @@ class Evaluation:
             notes.append(f"Stopped after {len(self.trials):,} of {planned:,} runs. {self.stopped}")
             if unpaired := len(self.trials) - sum(score.runs for score in self.scores.values()):
                 notes.append(f"The scores leave out {unpaired:,} of those, whose cases not every team had finished.")
+        if self.differences and (outages := sum(bool(trial.unanswered) for trial in self.trials)):
+            notes.append(f"Runs that failed on a model call ({outages:,}) count as misses, and can tilt the verdict.")
         models = {team: {name for each in trials for name in each.models} for team, trials in self._paired.items()}
         if len({frozenset(names) for names in models.values() if names}) > 1:
             used = "; ".join(f"{team}: {', '.join(sorted(names)) or 'none'}" for team, names in models.items())

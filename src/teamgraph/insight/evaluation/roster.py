@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from teamgraph.members.agent import Agent
-from teamgraph.members.graph import GraphMember
 from teamgraph.members.member import Member
 from teamgraph.teamfile.equipment import LateAgent
+from teamgraph.teams.team import Team
 
 
 def everyone(member: Member) -> Iterator[Member]:
@@ -39,7 +39,7 @@ class Roster:
     renamed: dict[str, str]
     """The names that cases know tools by, where a single agent had to tell two apart."""
     opaque: bool
-    """Whether it has a graph, whose tools show only when they are called."""
+    """Whether it has a function or a graph, whose tools show only when they are called."""
 
     @classmethod
     def of(cls, team: Member) -> "Roster":
@@ -49,5 +49,5 @@ class Roster:
             {each.name: _tools_in(each) for each in members},
             [renamed.get(name, name) for name in _tools_in(team)],
             renamed,
-            any(isinstance(each, GraphMember) for each in members),
+            any(not isinstance(each, Agent | Team) for each in members),
         )

@@ -15,7 +15,6 @@ from teamgraph.insight.evaluation.report import Evaluation, EvaluationStopped
 from teamgraph.insight.evaluation.trials import Trial, judged
 from teamgraph.runs import background
 from teamgraph.runs.budget import Budget
-from teamgraph.runs.result import Result
 from teamgraph.store.database import Database, opened
 from teamgraph.terminal import progress_bar
 
@@ -118,13 +117,13 @@ class _Session:
             advance(1)
             if on_trial := self._options.get("on_trial"):
                 on_trial(trial)
-            self._watch(result, cause)
+            self._watch(trial, cause)
 
-    def _watch(self, result: Result, cause: BaseException | None) -> None:
+    def _watch(self, trial: Trial, cause: BaseException | None) -> None:
         """One timeout is a failed run. A provider that has never answered, or answers no more, ends them all."""
+        result, unanswered = trial.result, trial.unanswered
         calls = [event.data for event in result.trace if event.kind == "model_end"]
         self._answered.update(call["model"] for call in calls if "error" not in call)
-        unanswered = {call["model"] for call in calls if "error" in call} if cause else set()
         if isinstance(cause, StoreError) or (isinstance(cause, ProviderError) and unanswered - self._answered):
             raise _Stop(result.reason) from cause
         self._outages = self._outages + 1 if unanswered else 0

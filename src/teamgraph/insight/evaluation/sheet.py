@@ -5,7 +5,6 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 from typing import Any
 
 from teamgraph.errors import UsageError
@@ -26,13 +25,14 @@ def rows(text: str, place: Place) -> Iterator[tuple[int, dict[str, Any]]]:
     separator, first, header = _header(lines, place)
     with on_line(place, first + 1).blamed():
         fields = fields_of(header)
-    for line, cells in islice(_records(lines, first, separator, place), 1, None):
-        if not any(cells) or cells == header:
-            continue
-        # Cells that a stray separator has shifted would be checked under the wrong heading.
-        if stray := next((cell for cell in cells[len(header) :] if cell), None):
+    records = [each for each in _records(lines, first, separator, place) if any(each[1]) and each[1] != header]
+    widths = {len(cells) for _, cells in records}
+    for line, cells in records:
+        # Cells that a stray separator has shifted would be checked under the wrong heading. Some programs
+        # end every row with a separator, and that shifts nothing.
+        if any(cells[len(header) :]) or len(cells) > max(len(header), min(widths)):
             raise place.error(
-                f'The row has more cells than the header, from "{stray[:40]}" on. '
+                f"The row has more cells than the header: {len(cells)}, not {len(header)}. "
                 f"Put text that contains {separator!r} in double quotes.",
                 line,
             )

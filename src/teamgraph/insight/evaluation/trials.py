@@ -36,6 +36,12 @@ class Trial:
     def models(self) -> set[str]:
         return {event.data["model"] for event in self.result.trace if event.kind == "model_start"}
 
+    @property
+    def unanswered(self) -> set[str]:
+        """In a failed run, the models whose calls ended in an error."""
+        calls = (event.data for event in self.result.trace if event.kind == "model_end")
+        return {call["model"] for call in calls if "error" in call} if self.result.status == "failed" else set()
+
     def to_dict(self) -> dict[str, Any]:
         result = self.result
         return {
