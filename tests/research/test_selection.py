@@ -138,6 +138,21 @@ def test_a_definition_comes_before_a_passing_mention(report):
     assert "a low dam" in text.split("\n\n")[1]
 
 
+def test_a_method_is_found_under_its_class(report):
+    manual = "# Pond\n\n## class Pump(rate)\n\nMoves water.\n\n### prime()\n\nFills the pipe before a start."
+    notes = "# Notes\n\nOur script does what Pump.prime does, and Pump.prime does it faster."
+    assert "Fills the pipe" in report("What does Pump.prime do?", manual=manual, notes=notes)
+
+
+def test_a_short_sentence_is_no_repeat_of_a_longer_one_with_its_words(report):
+    text = report(
+        "How do I get the pump id?",
+        group="Run gid to get the pump id of the pump group.",
+        pump="Run pid to get the pump id.",
+    )
+    assert "Run pid" in text
+
+
 def test_unpunctuated_text_is_clipped_around_the_answer(report):
     ramble = FILLER.replace(".", "").lower()
     text = report("When does the gate close?", talk=f"{ramble} the gate closes at dusk {ramble}")

@@ -30,8 +30,8 @@ class Draft:
     def has_said(self, excerpt: Excerpt) -> bool:
         """Whether a sentence already taken says nearly the same, as a copy of a document does."""
         words = set(terms(excerpt.text))
-        taken = (sentence.text for run in self.excerpts for sentence in run.sentences)
-        return any(len(words.intersection(terms(text))) >= 0.8 * len(words) for text in taken)
+        taken = (set(terms(sentence.text)) for run in self.excerpts for sentence in run.sentences)
+        return any(len(words & other) >= 0.8 * len(words | other) for other in taken)
 
     def add(self, *excerpts: Excerpt) -> bool:
         """Take all of these if they fit and repeat nothing, and say whether they did."""

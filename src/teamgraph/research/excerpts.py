@@ -18,7 +18,7 @@ _EXAMPLE_ABOVE = re.compile(
     re.I | re.S,
 )
 # A line such as "Note", or the term of a definition, belongs to what follows it.
-_CAPTION = re.compile(r"(?:\S+(?<!:) ){0,4}\S{0,40}[\w)]", re.ASCII)
+_CAPTION = re.compile(r"(?:\S+(?<!:) ){0,4}\S{0,40}(?:[\w)]|[a-z]\])", re.ASCII)
 _POINTS_BACK = re.compile(
     r"^\(|^\W*(?:it(?! is (?:\w+ ){1,3}(?:to|that)\b)|its|they|their|he|his|she|her|this|that"
     r"|these|those|such|both|and|second|third|(?:first|finally|next)(?=,)|now|here|notice"
@@ -27,7 +27,8 @@ _POINTS_BACK = re.compile(
     r"|previously|(?:note|recall) that (?:this|these|it)"
     r"|in (?:addition|contrast|other words|particular|(?:this|that|either|both) \w+)|as a result"
     r"|for (?:example|instance|this \w+)|on the other hand|if (?:so|not)|the same)\b"
-    r"|\bthe (?:former|latter|above)\b|\bas before\b|^as it\b"
+    r"|\bthe (?:former|latter|above)\b|\bas before\b"
+    r"|\b(?:do|does|did|doing|solves) (?:this|so)\b|^as it\b"
     r"|^(?:[它他她其这這那该該此但而]|因此|所以|然而|不[过過]|另外|同[样樣]|例如|否[则則]|[随隨之][后後])|前者|[后後]者|上述",
     re.I,
 )

@@ -15,3 +15,10 @@ def identifiers(heading: str) -> list[str]:
     """What an entry in a programming reference describes; nothing for an ordinary heading."""
     found = (_SIGNATURE.fullmatch(signature) for signature in heading.split("; "))
     return list(dict.fromkeys(match[1] or match[2] for match in found if match))
+
+
+def qualified(headings: tuple[str, ...]) -> list[str]:
+    """The identifiers of the last heading, with a bare method put after its class: "dict.get" for "get(key)"."""
+    names = [name for heading in headings[-1:] for name in identifiers(heading)]
+    owners = [name for heading in headings[-2:-1] for name in identifiers(heading)]
+    return [f"{owners[0]}.{name}" if owners and "." not in name else name for name in names]

@@ -12,7 +12,7 @@ from teamgraph.documents import Documents, Passage, terms
 from teamgraph.models.reranker import ENGLISH, MULTILINGUAL, Reranker
 from teamgraph.research.definitions import defines, is_glossary_entry
 from teamgraph.research.excerpts import sentences_of
-from teamgraph.research.headings import identifiers
+from teamgraph.research.headings import qualified
 from teamgraph.research.language import has_chinese, is_chinese, keywords, names, topic
 
 WIDE_SEARCH = 200
@@ -161,8 +161,8 @@ class Question:
 def _spells(passage: Passage, name: str) -> bool:
     """The index knows "3.14" only as 3 and 14, and "Path.walk" as "path" and "walk"."""
     *_, owner, member = name.lower().split(".")
-    described = (found.lower() for heading in passage.heading for found in identifiers(heading))
-    return f"{owner}.{member}" in _whole(passage).lower() or member in described
+    described = any(found.lower().endswith(f"{owner}.{member}") for found in qualified(passage.heading))
+    return described or f"{owner}.{member}" in _whole(passage).lower()
 
 
 def _whole(passage: Passage) -> str:

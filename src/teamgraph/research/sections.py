@@ -5,7 +5,7 @@ from itertools import takewhile
 from pathlib import PurePosixPath
 
 from teamgraph.documents import Passage
-from teamgraph.research.headings import identifiers, title
+from teamgraph.research.headings import qualified, title
 from teamgraph.research.language import keywords
 from teamgraph.research.matching import WIDE_SEARCH, Question
 
@@ -39,9 +39,9 @@ def sections_about(question: Question, subject: str) -> list[list[Passage]]:
     loosely = bool(_RULES.search(question.text))
     places: dict[tuple[str, tuple[str, ...]], None] = {}
     for passage in question.found(WIDE_SEARCH):
-        headings = passage.heading or [PurePosixPath(passage.path).stem]
+        headings = passage.heading or (PurePosixPath(passage.path).stem,)
         for depth, heading in enumerate(headings, 1):
-            if _names(heading, wanted) or (loosely and set(wanted) <= set(keywords(heading))):
+            if _names(headings[:depth], wanted) or (loosely and set(wanted) <= set(keywords(heading))):
                 places[passage.path, passage.heading[:depth]] = None
                 break
     return [_section(question, *place) for place in list(places)[:_MOST_SECTIONS]]
@@ -56,11 +56,11 @@ def _section(question: Question, path: str, heading: tuple[str, ...]) -> list[Pa
     return [p for p in question.documents.passages(path) if p.heading[: len(heading)] == heading]
 
 
-def _names(heading: str, wanted: list[str]) -> bool:
-    if paths := [identifier.split(".") for identifier in identifiers(heading)]:
+def _names(headings: tuple[str, ...], wanted: list[str]) -> bool:
+    if paths := [identifier.split(".") for identifier in qualified(headings)]:
         # "deque" and "collections.deque" both name `collections.deque(iterable)`.
         return any(keywords(".".join(path[start:])) == wanted for path in paths for start in range(len(path)))
-    return set(keywords(_bare(title(heading)))) == set(wanted)
+    return set(keywords(_bare(title(headings[-1])))) == set(wanted)
 
 
 def _bare(name: str) -> str:

@@ -6,6 +6,7 @@ from teamgraph.documents import Documents, Passage
 from teamgraph.research.draft import Draft, clipped
 from teamgraph.research.excerpts import Excerpt, self_contained, sentences_of
 from teamgraph.research.focus import Focus
+from teamgraph.research.headings import qualified
 from teamgraph.research.language import word_count
 from teamgraph.research.matching import Question
 from teamgraph.research.sections import opening, sections_about, subject_of
@@ -28,7 +29,8 @@ def select(documents: Documents, text: str) -> list[Excerpt]:
     if sections := sections_about(question, subject) if subject else []:
         section = max(sections, key=lambda section: question.rank(section[0]))
         rivals = [question.rank(passage) for passage in answers if passage not in section]
-        if all(rival < question.rank(section[0]) + _SECTION_BONUS for rival in rivals):
+        named_in_full = any("." in name and name in text for name in qualified(section[0].heading))
+        if named_in_full or all(rival < question.rank(section[0]) + _SECTION_BONUS for rival in rivals):
             return _overview(section) or _focused(question, section[:1])
     return _focused(question, answers) if answers else []
 
@@ -38,7 +40,8 @@ def _overview(section: list[Passage]) -> list[Excerpt]:
     draft = Draft()
     introduction = opening(section)
     firsts = [next(group) for _, group in groupby(section, lambda passage: passage.heading)]
-    if len(firsts) == 1 or len(section) > 12 or sum(word_count(p.text) for p in introduction) > 80:
+    is_reference = any(qualified(passage.heading) for passage in firsts[1:])
+    if len(firsts) == 1 or is_reference or len(section) > 12 or sum(word_count(p.text) for p in introduction) > 80:
         runs = (self_contained(p, n) for p in introduction for n in range(len(sentences_of(p))))
         for run in runs:
             if run.is_broken or run.text.startswith("See also") or not draft.add(run):
