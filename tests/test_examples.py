@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from teamgraph.insight import diagnose
+from teamgraph.runs.runner import Runner
 from teamgraph.testing import call, delegate, deliver, handoff, step
 from tests.providers.conftest import server  # noqa: F401
 
@@ -49,14 +51,23 @@ CASES = {
 
 
 @pytest.mark.parametrize("example", sorted(path.stem for path in EXAMPLES.glob("*.py")))
-def test_an_example_runs(example, server, monkeypatch, capsys):  # noqa: F811
+def test_an_example_runs_and_has_no_finding(example, server, monkeypatch, capsys):  # noqa: F811
     replies, expected = CASES[example]
     waiting = list(replies)
     server.script = lambda request: reply(request) if callable(reply := waiting.pop(0)) else reply
     monkeypatch.setenv("TEAMGRAPH_MODEL", "deepseek:deepseek-flash")
     monkeypatch.setattr(sys, "argv", [example])
+    runs, start = [], Runner.start
+
+    async def watched(*args):
+        runs.append(await start(*args))
+        return runs[-1]
+
+    monkeypatch.setattr(Runner, "start", watched)
     runpy.run_path(str(EXAMPLES / f"{example}.py"), run_name="__main__")
     printed = capsys.readouterr().out
     assert not waiting
+    assert runs
+    assert [finding for result in runs for finding in diagnose(result)] == []
     for part in expected:
         assert part in printed

@@ -1,7 +1,8 @@
 """Teams of LLM agents on LangGraph: fast, bounded, resumable and open to inspection."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from teamgraph.lazy import lazy_names
 
 if TYPE_CHECKING:
     from teamgraph.documents import Documents, Passage, Source
@@ -21,45 +22,33 @@ if TYPE_CHECKING:
     from teamgraph.teams.supervisor import Supervisor
     from teamgraph.teams.workflow import Workflow
 
-# Loaded on first use: LangChain takes seconds to import, and reading a store or searching needs none of it.
-_HOMES = {
-    "Agent": "members.agent",
-    "Budget": "runs.budget",
-    "Decision": "runs.pending",
-    "Documents": "documents",
-    "Event": "runs.events",
-    "Member": "members.member",
-    "ModelError": "errors",
-    "Network": "teams.network",
-    "Passage": "documents",
-    "Pending": "runs.pending",
-    "Result": "runs.result",
-    "RunFailed": "errors",
-    "RunNotDone": "errors",
-    "Source": "documents",
-    "Store": "runs.store",
-    "StoreError": "errors",
-    "Supervisor": "teams.supervisor",
-    "TeamgraphError": "errors",
-    "UsageError": "errors",
-    "Work": "runs.work",
-    "Workflow": "teams.workflow",
-    "as_member": "members.adopt",
-    "cite": "runs.job",
-    "idempotency_key": "runs.job",
-    "load_team": "teamfile",
-}
 __all__ = [
     "Agent", "Budget", "Decision", "Documents", "Event", "Member", "ModelError", "Network", "Passage", "Pending",
     "Result", "RunFailed", "RunNotDone", "Source", "Store", "StoreError", "Supervisor", "TeamgraphError",
     "UsageError", "Work", "Workflow", "as_member", "cite", "idempotency_key", "load_team",
 ]  # fmt: skip
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'teamgraph' has no attribute {name!r}")
-    return getattr(import_module(f"teamgraph.{_HOMES[name]}"), name)
+__getattr__ = lazy_names(
+    __name__,
+    {
+        "documents": ["Documents", "Passage", "Source"],
+        "errors": ["ModelError", "RunFailed", "RunNotDone", "StoreError", "TeamgraphError", "UsageError"],
+        "members.adopt": ["as_member"],
+        "members.agent": ["Agent"],
+        "members.member": ["Member"],
+        "runs.budget": ["Budget"],
+        "runs.events": ["Event"],
+        "runs.job": ["cite", "idempotency_key"],
+        "runs.pending": ["Decision", "Pending"],
+        "runs.result": ["Result"],
+        "runs.store": ["Store"],
+        "runs.work": ["Work"],
+        "teamfile": ["load_team"],
+        "teams.network": ["Network"],
+        "teams.supervisor": ["Supervisor"],
+        "teams.workflow": ["Workflow"],
+    },
+)
 
 
 def __dir__() -> list[str]:

@@ -2,9 +2,11 @@
 
 import re
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from html import escape
 
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.progress import (
     BarColumn,
@@ -24,6 +26,28 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 def printable(text: str) -> str:
     """Spell out control characters, so that a model or a document cannot drive the terminal."""
     return _CONTROL.sub(lambda found: "" if found[0] == "\r" else ascii(found[0])[1:-1], text)
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    """The first row holds the headings."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(set_cell_size, row, widths)).rstrip() for row in cells)
+
+
+def html_table(rows: Sequence[Sequence[str]]) -> str:
+    """The same for a notebook."""
+    tags = ["th", *["td"] * (len(rows) - 1)]
+    lines = (
+        "".join(f"<{tag}>{escape(printable(cell))}</{tag}>" for cell in row)
+        for tag, row in zip(tags, rows, strict=True)
+    )
+    return f"<table><tr>{'</tr><tr>'.join(lines)}</tr></table>"
+
+
+def in_notebook(html: str) -> str:
+    """Or a notebook would set the text between two prices as mathematics."""
+    return f'<div class="tex2jax_ignore mathjax_ignore" style="white-space:pre-wrap">{html}</div>'
 
 
 @contextmanager

@@ -150,11 +150,9 @@ def test_deepseek_works_through_openais_variables(server, way, monkeypatch):
     assert_history_kept(server.exchanges, thinks=True)
 
 
-def test_cost_is_the_list_price_with_cached_tokens_at_their_rate(model, way, request):
+def test_cost_is_the_list_price_with_cached_tokens_at_their_rate(model, way):
     provider, _, name = model.partition(":")
     written = WRITTEN_TOKENS if provider == "anthropic" else 0
-    if written and not way.streamed:
-        request.applymarker(pytest.mark.xfail(reason="The meter misses cache writes that are listed by lifetime."))
     result = way.run(Agent("a", model=model), budget=Budget(cost=1))
     tokens = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS, "cache_read_tokens": CACHED_TOKENS}
     price = genai_prices.calc_price(

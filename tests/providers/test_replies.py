@@ -56,3 +56,12 @@ def test_tool_without_parameters_may_be_called_with_no_arguments_at_all(server, 
     server.replies(Reply(calls=[("now", "")]), "It is noon.")
     assert way.run(Agent("a", model=model, tools=[now])).answer == "It is noon."
     assert server.exchanges[-1].request.last.text == "Noon."
+
+
+def test_half_a_surrogate_pair_in_a_reply_does_not_fail_the_next_request(server):
+    def look(word: str) -> str:
+        return word
+
+    server.replies(Reply(calls=[("look", '{"word": "a\\ud83d"}')]), "Done.")
+    assert Agent("a", model="deepseek:deepseek-flash", tools=[look]).run("Go.").answer == "Done."
+    assert server.exchanges[-1].request.last.text == "a?"

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import typer
 
-from teamgraph.cli import evaluating, inspecting, running
+from teamgraph.cli import debugging, evaluating, inspecting, running
 from teamgraph.cli.output import say
 from teamgraph.errors import StoreError, TeamgraphError, UsageError
 
@@ -19,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (*running.COMMANDS, *inspecting.COMMANDS, *evaluating.COMMANDS):
+for _command in (*running.COMMANDS, *debugging.COMMANDS, *inspecting.COMMANDS, *evaluating.COMMANDS):
     app.command()(_command)
 
 
@@ -33,9 +33,15 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def _options(
+    context: typer.Context,
     version: bool = typer.Option(False, "--version", help="Show the version.", is_eager=True, callback=_show_version),
+    otel: bool = typer.Option(False, "--otel", help="Send spans to OpenTelemetry, without their text."),
+    otel_prompts: bool = typer.Option(False, "--otel-prompts", help="Send them with prompts and replies."),
 ) -> None:
-    pass
+    if otel or otel_prompts:
+        from teamgraph.insight import export_traces
+
+        context.with_resource(export_traces(prompts=otel_prompts))
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -11,6 +12,7 @@ from teamgraph.cli import options
 from teamgraph.cli.origin import Origin, open_documents
 from teamgraph.cli.output import say, write, write_json
 from teamgraph.errors import UsageError
+from teamgraph.terminal import table
 
 if TYPE_CHECKING:
     from teamgraph.runs.store import RunSummary, Store
@@ -20,10 +22,10 @@ Latest = Annotated[str | None, Argument(metavar="[RUN]", help="Default: the late
 _SEARCHED_RUNS = 200
 
 
-def _open(store: str | None) -> "Store":
+def open_store(store: str | None) -> "Store":
     from teamgraph.runs.store import Store
 
-    return Store(options.store_at(store))
+    return Store(Path(options.store_at(store)).expanduser().absolute())
 
 
 def find_run(store: "Store", run_id: str | None, *, unfinished: bool = False) -> "RunSummary":
@@ -43,9 +45,9 @@ def runs(
     as_json: options.AsJson = False,
 ) -> None:
     """List stored runs, the latest first."""
-    from teamgraph.runs.trace import brief
+    from teamgraph.runs.wording import brief
 
-    opened = _open(store)
+    opened = open_store(store)
     if as_json:
         write_json(
             [
@@ -65,29 +67,15 @@ def runs(
 
 
 def _table(rows: Sequence[Sequence[str]]) -> None:
-    from rich.cells import cell_len, set_cell_size
-
     if len(rows) == 1:
         say("Nothing is stored yet.")
-        return
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        write("  ".join(map(set_cell_size, row, widths)).rstrip())
-
-
-def trace(run_id: Latest = None, store: options.StorePath = None, as_json: options.AsJson = False) -> None:
-    """Show every decision, model call and tool call of a run."""
-    opened = _open(store)
-    found = opened.result(find_run(opened, run_id).id).trace
-    if as_json:
-        write_json([event.to_dict() for event in found])
     else:
-        write(str(found))
+        write(table(rows))
 
 
 def cancel(run_id: Annotated[str, Argument(metavar="RUN")], store: options.StorePath = None) -> None:
     """End a run for good, in whichever process it is. Its finished work is kept."""
-    opened = _open(store)
+    opened = open_store(store)
     opened.cancel(run_id)
     status = opened.summary(run_id).status
     say(f"Run {run_id} is {status}." if status in ("done", "cancelled") else f"Run {run_id} has been told to stop.")
@@ -100,9 +88,9 @@ def delete(
 ) -> None:
     """Delete a run or a thread from the store."""
     if run_id is not None and thread is None:
-        _open(store).delete_run(run_id)
+        open_store(store).delete_run(run_id)
     elif thread is not None and run_id is None:
-        _open(store).delete_thread(thread)
+        open_store(store).delete_thread(thread)
     else:
         raise UsageError("Name either a run, or a thread with --thread.")
     say(f"Deleted {run_id or thread}.")
@@ -152,4 +140,4 @@ def schema() -> None:
     write_json(json_schema())
 
 
-COMMANDS: list[Callable[..., None]] = [cancel, runs, trace, delete, search, draw, schema]
+COMMANDS: list[Callable[..., None]] = [cancel, runs, delete, search, draw, schema]

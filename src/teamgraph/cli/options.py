@@ -13,6 +13,7 @@ from teamgraph.errors import UsageError
 Docs = Annotated[str | None, Option(metavar="PATH", help="A file or folder for the built-in research team.")]
 Web = Annotated[bool, Option("--web", help="Let the research team search the web. Its queries leave this machine.")]
 Team = Annotated[str | None, Option(metavar="FILE.yaml|module:name", help="Your own team.")]
+SameTeam = Annotated[str | None, Option(metavar="FILE.yaml|module:name", help="Default: the run's own.")]
 Model = Annotated[
     str | None,
     Option(

@@ -11,6 +11,7 @@ from teamgraph.errors import UsageError
 if TYPE_CHECKING:
     from teamgraph.documents import Documents
     from teamgraph.members.member import Member
+    from teamgraph.runs.store import RunSummary
 
 _MOST_SKIPPED_SHOWN = 20
 
@@ -36,6 +37,12 @@ class Origin:
         if docs == "":
             raise UsageError("--docs is empty. Pass a file or a folder.")
         return cls(team, docs, web, model, os.environ.get("TEAMGRAPH_MODEL"), str(Path.cwd()))
+
+    @classmethod
+    def of_run(cls, run: "RunSummary", team: str | None) -> "Origin":
+        if team is None and run.origin is None:
+            raise UsageError(f"Run {run.id} was started from Python. Say which team it was, with --team module:name.")
+        return cls.given(team, None, False, None) if team else cls(**run.origin or {})
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

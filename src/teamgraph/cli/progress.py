@@ -9,9 +9,10 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from teamgraph.cli.output import count, say, write
+from teamgraph.runs.budget import load_prices_meanwhile
 from teamgraph.runs.events import Event
 from teamgraph.runs.result import Result
-from teamgraph.runs.trace import brief, call_text, describe
+from teamgraph.runs.wording import brief, call_text, describe
 from teamgraph.terminal import printable, stderr
 
 _MOST_ROWS = 10
@@ -87,13 +88,15 @@ class Progress:
             return f"failed: {brief(data['error'], 200)}" if "error" in data else f"is done in {took:.1f} s"
         owner = self._working.get(event.span.rpartition("/")[0])
         if owner and event.kind == "model_start":
+            if data.get("provider", "local") != "local":
+                load_prices_meanwhile()
             owner.words = ""
             owner.show("is thinking")
         elif owner and event.kind == "text":
             owner.words = (owner.words + event.text)[-200:]
             owner.show(" ".join(owner.words.split())[-60:])
         elif event.kind == "tool_start":
-            line = f"calls {call_text(data['tool'], data['args'])}"
+            line = f"{'replays' if 'recorded' in data else 'calls'} {call_text(data['tool'], data['args'])}"
             if owner:
                 owner.show(line)
             return line

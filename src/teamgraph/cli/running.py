@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
@@ -15,17 +14,20 @@ from teamgraph.errors import UsageError
 from teamgraph.terminal import stderr
 
 if TYPE_CHECKING:
+    from teamgraph.members.member import Member
     from teamgraph.runs.runner import Runner
 
 
-def _runner(origin: Origin, store: str | None, limits: dict[str, Any], state: str | None = None) -> "Runner":
+def runner_for(
+    origin: Origin, store: str | None, limits: dict[str, Any], state: str | None = None
+) -> tuple["Member", "Runner"]:
     from teamgraph.runs.budget import Budget
 
     budget, values = Budget(**limits) if limits else None, options.json_object(state, "--state")
     member = origin.build()
     # A team file's servers and documents open now, where Ctrl-C reaches them.
     member.prepare()
-    return replace(member.runner(store=store, budget=budget, state=values), origin=origin.to_dict())
+    return member, replace(member.runner(store=store, budget=budget, state=values), origin=origin.to_dict())
 
 
 def _store(store: str | None, no_store: bool) -> str | None:
@@ -73,7 +75,7 @@ def run(
         raise UsageError("A thread lives in the store, so --thread cannot go with --no-store.")
     check_writable(output)
     limits = options.limits(calls=calls, tokens=tokens, cost=cost, seconds=seconds, depth=depth, parallel=parallel)
-    runner = _runner(origin, _store(store, no_store), limits, state)
+    _, runner = runner_for(origin, _store(store, no_store), limits, state)
     result = Sitting(runner, store, as_json, output).see_through(lambda each: each.start(text, thread))
     raise Exit(EXIT_STATUS.get(result.status, 1))
 
@@ -97,7 +99,7 @@ def chat(
     from teamgraph.cli.sitting import EXIT_STATUS, Sitting
 
     limits = options.limits(calls=calls, tokens=tokens, cost=cost, seconds=seconds)
-    runner = _runner(Origin.given(team, docs, web, model), _store(store, no_store), limits)
+    _, runner = runner_for(Origin.given(team, docs, web, model), _store(store, no_store), limits)
     thread, status = thread or secrets.token_hex(6), 0
     say(f"Thread {thread}. Ctrl-C stops an answer, and /exit or Ctrl-D leaves.", style="dim")
     while (message := _next_message()) is not None:
@@ -125,7 +127,7 @@ def resume(
     edit: Annotated[list[str] | None, Option(metavar="ID=JSON", help="Approve it with changed arguments.")] = None,
     reject: Annotated[list[str] | None, Option(metavar="ID[=WHY]", help="Reject it.")] = None,
     reply: Annotated[list[str] | None, Option(metavar="ID=TEXT", help="Reply to a pending question.")] = None,
-    team: Annotated[str | None, Option(metavar="FILE.yaml|module:name", help="Default: the run's own.")] = None,
+    team: options.SameTeam = None,
     model: Annotated[str | None, Option(metavar="M", help="Default: the run's own.")] = None,
     store: options.StorePath = None,
     as_json: options.AsJson = False,
@@ -142,24 +144,21 @@ def resume(
     from dataclasses import asdict
 
     from teamgraph.cli.deciding import from_options
-    from teamgraph.cli.inspecting import find_run
+    from teamgraph.cli.inspecting import find_run, open_store
     from teamgraph.cli.sitting import EXIT_STATUS, Sitting, check_writable
-    from teamgraph.runs.store import Store
 
     check_writable(output)
     # The run goes on in its own folder.
-    output, store = output and output.absolute(), store and str(Path(store).expanduser().absolute())
-    runs = Store(Path(options.store_at(store)).expanduser().absolute())
+    runs = open_store(store)
+    output, store = output and output.absolute(), store and str(runs.path)
     found = find_run(runs, run_id, unfinished=True)
-    if team is None and found.origin is None:
-        raise UsageError(f"Run {found.id} was started from Python. Say which team it was, with --team module:name.")
-    origin = Origin.given(team, None, False, model) if team else Origin(**found.origin or {})
+    origin = Origin.of_run(found, team)
     decisions = from_options(
         runs.result(found.id).pending, approve=approve or (), edit=edit or (), reject=reject or (), reply=reply or ()
     )
     limits = options.limits(calls=calls, tokens=tokens, cost=cost, seconds=seconds, depth=depth, parallel=parallel)
     limits = limits and asdict(found.budget) | limits
-    runner = _runner(replace(origin, model=model or origin.model), str(runs.path), limits, state)
+    _, runner = runner_for(replace(origin, model=model or origin.model), str(runs.path), limits, state)
     result = Sitting(runner, store, as_json, output).see_through(lambda each: each.resume(found.id, decisions))
     if found.status == "done" and not as_json and not output:
         write(result.answer)

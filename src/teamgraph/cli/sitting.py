@@ -42,6 +42,7 @@ class Sitting:
     """As the user gave it, for the command to resume with."""
     as_json: bool = False
     output: Path | None = None
+    shows_answer: bool = True
 
     def see_through(self, begin: Begin) -> Result:
         started = time.monotonic()
@@ -58,7 +59,7 @@ class Sitting:
 
     def _follow(self, runner: "Runner", begin: Begin) -> Result:
         with closing(background.iterate(lambda: runner.events(begin))) as events:
-            return Progress(show_answer=not self.as_json and not self.output).follow(events)
+            return Progress(show_answer=self.shows_answer and not self.as_json and not self.output).follow(events)
 
     def _report(self, result: Result, seconds: float) -> None:
         if self.as_json:

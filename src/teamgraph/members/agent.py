@@ -110,6 +110,8 @@ class Agent(Member):
 
 
 def system_prompt(instructions: Instructions, job: Job) -> str:
+    if job.run.change.instructions is not None and job.path[-1:] == (job.run.change.member,):
+        instructions = job.run.change.instructions
     return (instructions(job.state.values()) if callable(instructions) else instructions or "").strip()
 
 

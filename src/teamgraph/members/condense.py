@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
-from teamgraph.runs.trace import brief
+from teamgraph.runs.wording import brief
 
 Turn = Sequence[AnyMessage]
 

@@ -1,5 +1,6 @@
 """A plain function as a member."""
 
+import hashlib
 import inspect
 import json
 from collections.abc import Callable, Sequence
@@ -66,6 +67,9 @@ class FunctionMember(Member):
         super().__init__(name, description or (about or "").split("\n\n")[0].replace("\n", " "), **settings)
         self._callback = Callback(function)
 
+    def input_of(self, job: Job) -> dict[str, str]:
+        return opaque_input(job, self._callback)
+
     async def work(self, job: Job) -> Work:
         called: list[Work] = []
         results = shared_results(job)
@@ -81,6 +85,15 @@ class FunctionMember(Member):
 def plain_task(job: Job) -> str:
     """The task and the results that came with it, with none of the framing that a model gets."""
     return "\n\n".join(filter(None, [job.task, *(seen(job, work) for work in job.given)]))
+
+
+def opaque_input(job: Job, callback: Callback | None) -> dict[str, str]:
+    """The state goes in as a digest: it can be large, and grow with every turn."""
+    given = {"text": plain_task(job)}
+    if callback and "state" in callback.wants:
+        state = json.dumps(_plain(job.state.values()), sort_keys=True)
+        given["state"] = hashlib.sha256(state.encode()).hexdigest()[:16]
+    return given
 
 
 def shared_results(job: Job) -> list[Work]:

@@ -12,10 +12,11 @@ from pydantic import BaseModel
 
 from teamgraph.errors import ModelError, UsageError
 from teamgraph.members.commands import passages_in, values_in
-from teamgraph.members.function import Callback, plain_task, shared_results, work_from
+from teamgraph.members.function import Callback, opaque_input, plain_task, shared_results, work_from
 from teamgraph.members.member import Member
 from teamgraph.members.sharing import call_line, earlier_turns, opening, working_of
-from teamgraph.models.portable import portable, provider_failure, why_incomplete
+from teamgraph.models.failures import provider_failure
+from teamgraph.models.portable import portable, why_incomplete
 from teamgraph.runs.job import Job
 from teamgraph.runs.work import Work
 
@@ -50,6 +51,9 @@ class GraphMember(Member):
         found: set[type] = set()
         _collect(getattr(getattr(self._graph, "builder", None), "schemas", ()), found)
         return {kind for kind in found if not is_typeddict(kind)} | ({self.output} if self.output else set())
+
+    def input_of(self, job: Job) -> dict[str, str]:
+        return opaque_input(job, self._input)
 
     async def work(self, job: Job) -> Work:
         called: list[Work] = []

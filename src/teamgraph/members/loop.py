@@ -14,7 +14,7 @@ from langgraph.graph import add_messages
 from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.types import Command
 
-from teamgraph.members import model_calls, tool_calls
+from teamgraph.members import model_calls, replaying, tool_calls
 from teamgraph.members.moves import Answer, HandOver, Move, Record, typed_from_text
 from teamgraph.members.session import Session, Toolkit, current_session
 from teamgraph.members.sharing import earlier_turns, opening, working_of
@@ -51,7 +51,8 @@ class _Teamgraph(AgentMiddleware[Any, Any, Any]):
 
 class _ProviderRules(AgentMiddleware[Any, Any, Any]):
     async def awrap_model_call(self, request: model_calls.Request, handler: model_calls.Handler) -> ModelResponse[Any]:
-        return await handler(model_calls.as_providers_need(current_session.get(), request))
+        session = current_session.get()
+        return await replaying.reply_to(session, model_calls.as_providers_need(session, request), handler)
 
 
 class Loop:

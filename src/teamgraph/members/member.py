@@ -13,6 +13,8 @@ from langgraph.errors import GraphBubbleUp
 from pydantic import BaseModel
 
 from teamgraph.errors import UsageError
+from teamgraph.members.replaying import RecordedFailure, work_of
+from teamgraph.members.sharing import how_much_seen
 from teamgraph.models.names import checked_model
 from teamgraph.names import checked_name
 from teamgraph.redaction import redacted
@@ -168,18 +170,25 @@ class Member(ABC):
     @abstractmethod
     async def work(self, job: Job) -> Work: ...
 
+    def input_of(self, job: Job) -> dict[str, str] | None:
+        """All that its work depends on, if that work is users' code, which a replay cannot look into."""
+        return None
+
     async def perform(self, job: Job) -> Work:
         path = (*job.path, self.name)
         if len(path) - 1 > job.run.budget.depth:
             raise spent_budget("depth", job.run.budget.depth, f" at {' > '.join(path)}")
         state = job.state.entering(path, self.state_schema)
-        job = replace(job, path=path, state=state, model=self.model or job.model, share=self.share or job.share)
+        model = (job.run.change.member == self.name and job.run.change.model) or self.model or job.model
+        job = replace(job, path=path, state=state, model=model, share=self.share or job.share)
         job.run.learn(passage for work in job.given for passage in work.passages)
-        job.emit("start", task=job.task, member=self.kind)
+        given = self.input_of(job)
+        about = {"given": how_much_seen(job, job.given), "input": given}
+        job.emit("start", task=job.task, member=self.kind, **{key: value for key, value in about.items() if value})
         try:
             # The model calls of users' code are never the answer, so they get no outlet.
             with replace(job, outlet=None).current():
-                work = await self.work(job)
+                work, noted = await work_of(self, job, given)
             job.run.learn(work.passages)
             if job.outlet and not work.handoff:
                 job.outlet.finish(work.result)
@@ -187,7 +196,14 @@ class Member(ABC):
             note_asker(job, stop)
             raise
         except Exception as error:
-            job.emit("end", error=explain(error), traceback=redacted(traceback.format_exc(limit=-8, chain=False)))
+            noted = {"traceback": redacted(traceback.format_exc(limit=-8, chain=False))}
+            job.emit(
+                "end",
+                error=explain(error),
+                **{"recorded": error.number} if isinstance(error, RecordedFailure) else noted,
+            )
             raise
-        job.emit("end", result=work.result)
-        return replace(work, agent=self.name, task=job.task, step=job.step, author=work.author or list(path))
+        job.emit("end", result=work.result, **noted)
+        return replace(
+            work, agent=self.name, task=job.task, step=job.step, span=job.span, author=work.author or list(path)
+        )

@@ -5,7 +5,6 @@ from contextlib import nullcontext
 from typing import Any
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
-from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AnyMessage, SystemMessage
 from langchain_core.tools import BaseTool
 
@@ -17,7 +16,7 @@ from teamgraph.members.session import PAUSE_AFTER, Session, rounds, stale_rounds
 from teamgraph.models.clients import adapted
 from teamgraph.models.exchange import Exchange, current_exchange, unreadable_reply
 from teamgraph.models.failures import is_overflow, provider_failure
-from teamgraph.models.names import chat_model, is_embedded
+from teamgraph.models.names import chat_model, is_embedded, name_given
 from teamgraph.models.portable import portable
 from teamgraph.models.thinking import Prefix
 from teamgraph.runs.core import pause_for_loop
@@ -87,7 +86,7 @@ class ModelCalls:
         self, session: Session, request: Request, current: list[AnyMessage], handler: Handler
     ) -> ModelResponse[Any]:
         job, tries = session.job, 0
-        model = _name(request.model)
+        model = name_given(request.model)
         while True:
             room = self._windows.get(model) or _stated_room(request)
             messages, how = condensed(session.earlier, current, room)
@@ -128,11 +127,7 @@ def as_providers_need(session: Session, request: Request) -> Request:
     """The innermost layer: users' middleware may have changed the model, the tools or the messages."""
     model, settings = adapted(request.model, with_tools=bool(request.tools))
     session.offered[:] = [tool.name for tool in request.tools if isinstance(tool, BaseTool)]
-    prefix = Prefix(_name(model), request.system_message, request.tools, portable(request.messages))
+    prefix = Prefix(name_given(model), request.system_message, request.tools, portable(request.messages))
     if exchange := current_exchange.get():
         exchange.model, exchange.prefix = request.model, prefix
     return request.override(model=model, messages=prefix.messages, model_settings=settings | request.model_settings)
-
-
-def _name(model: BaseChatModel) -> str:
-    return str(getattr(model, "model_name", None) or getattr(model, "model", None))

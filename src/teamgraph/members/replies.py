@@ -12,6 +12,7 @@ from teamgraph.members.moves import Answer, Record, typed_from_text
 from teamgraph.members.session import Session
 from teamgraph.models.portable import why_incomplete
 from teamgraph.names import call_id, identifier
+from teamgraph.runs.conversation import sendable
 
 _CALL_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 _CALL_BLOCKS = ("function_call", "tool_use", "tool_call", "tool_call_chunk", "invalid_tool_call")
@@ -32,6 +33,7 @@ def judge(
     done: Sequence[Record],
     used_ids: set[str | None],
 ) -> Verdict:
+    reply = _encodable(reply)
     if why := why_incomplete(reply):
         advice = "Reply more briefly." if "limit" in why else "Try again."
         return Verdict([HumanMessage(f"Your reply {why}. {advice}")], f"its reply {why}")
@@ -44,6 +46,14 @@ def judge(
         told = HumanMessage(f"Give that result by calling the `{answer.name}` tool.")
         return Verdict([reply, told], f"it gave text where a {answer.output.__name__} is required")
     return Verdict([reply])
+
+
+def _encodable(reply: AIMessage) -> AIMessage:
+    """A model can write half of a surrogate pair, which would fail every later request."""
+    text = json.dumps([reply.content, reply.tool_calls], ensure_ascii=False, default=repr)
+    if (mended := sendable(text)) == text:
+        return reply
+    return reply.model_copy(update=dict(zip(("content", "tool_calls"), json.loads(mended), strict=True)))
 
 
 def _judge_calls(

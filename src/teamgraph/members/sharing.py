@@ -1,16 +1,16 @@
 """What a member is told of the request, of earlier turns, and of others' work."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from textwrap import indent
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
 from teamgraph.errors import UsageError
 from teamgraph.models.names import chat_model, is_embedded
-from teamgraph.runs.conversation import Said, user_turn
+from teamgraph.runs.conversation import Said, turns_seen_by, user_turn
 from teamgraph.runs.job import Job
-from teamgraph.runs.trace import brief
+from teamgraph.runs.wording import brief
 from teamgraph.runs.work import Work
 
 
@@ -28,6 +28,17 @@ def seen(job: Job, work: Work) -> str:
     if (handoff := work.handoff) and handoff["brief"] != work.result and handoff["brief"] not in job.task:
         parts.append(f"Handed over to {handoff['to']}: {handoff['brief']}")
     return "\n\n".join(filter(None, parts))
+
+
+def how_much_seen(job: Job, works: Iterable[Work]) -> dict[str, str]:
+    """For the trace, by each work's span."""
+
+    def amount(work: Work) -> str:
+        if work.author == list(job.path) or job.share == "full":
+            return "all"
+        return "result" if not callable(job.share) else "part" if seen(job, work) else "nothing"
+
+    return {work.span: amount(work) for work in works if work.span}
 
 
 def attributed(work: Work, text: str, *, with_task: bool = True, plain: bool = False) -> str:
@@ -59,22 +70,15 @@ def opening(job: Job) -> HumanMessage:
 
 
 def earlier_turns(conversation: Sequence[Said], path: Sequence[str]) -> list[list[AnyMessage]]:
-    """Every member sees the questions and the answers, and only its own tool calls."""
-    turns: list[list[AnyMessage]] = []
-    own_round, me = False, list(path)
-    for said in conversation:
-        if said["role"] == "user" or not turns:
-            turns.append([])
-        if said["role"] == "user":
-            turns[-1].append(HumanMessage(said["content"]))
-        elif said["role"] == "tool":
-            if own_round:
-                turns[-1].append(ToolMessage(said["content"], tool_call_id=said["tool_call_id"]))
-        elif "tool_calls" not in said:
-            turns[-1].append(AIMessage(said.get("marked", said["content"])))
-        elif own_round := said.get("by") == me:
-            turns[-1].append(AIMessage(said["content"], tool_calls=said["tool_calls"]))
-    return turns
+    return [list(map(_message, turn)) for turn in turns_seen_by(conversation, path)]
+
+
+def _message(said: Said) -> AnyMessage:
+    if said["role"] == "tool":
+        return ToolMessage(said["content"], tool_call_id=said["tool_call_id"])
+    if said["role"] == "user":
+        return HumanMessage(said["content"])
+    return AIMessage(said["content"], tool_calls=said.get("tool_calls", []))
 
 
 def working_of(messages: Sequence[AnyMessage]) -> str:

@@ -28,6 +28,7 @@ from teamgraph.runs.work import Work, passages_of, updates_of
 Handler = Callable[[ToolCallRequest], Awaitable[Any]]
 
 LONGEST_RESULT = 40_000
+_EFFECTS = ("updates", "passages", "handoff", "answer")
 
 
 def bounded(text: str) -> str:
@@ -46,6 +47,9 @@ class ToolCall:
         reply = next(each for each in reversed(request.state["messages"]) if isinstance(each, AIMessage))
         number = [call["id"] for call in reply.tool_calls].index(self.id)
         self.job: Job = session.job.within(self.id, number, state=session.state(self.done), peers=session.job.peers)
+        self.is_member = isinstance(request.tool, MemberTool)
+        self.leads = self.is_member or self.wire_name in session.moves
+        """Whether it only sets members to work, or steers them."""
         self.record: Record = {"round": reply.id or "", "tool": self.name}
         self.graph_update: Args = {}
         """For the keys that middleware keeps in the agent's own graph."""
@@ -53,9 +57,8 @@ class ToolCall:
     async def make(self, handler: Handler) -> Command[Any]:
         asked = args = self.request.tool_call["args"]
         try:
-            consent = Consent(args)
-            if self.name in self.session.toolkit.approve:
-                consent = await ask_consent(self.job, self.name, args, self._fault_in_edit)
+            recorded = self._recorded(args)
+            consent = await self._consent(args, recorded)
             args = consent.args
             if consent.refusal:
                 message = self._message(consent.refusal, failed=True)
@@ -63,6 +66,8 @@ class ToolCall:
                 text, record = await move.make(args, replace(self.job, outlet=self.session.job.outlet), self.done)
                 message = self._message(text)
                 self.record.update(record)
+            elif recorded and "gave" in recorded:
+                message = self._replay(recorded, args)
             else:
                 message = await self._run(consent, handler)
         except GraphBubbleUp as stop:
@@ -72,6 +77,47 @@ class ToolCall:
         if args != asked:
             _append(message, f"The user changed the arguments to {json.dumps(args, ensure_ascii=False)}.")
         return Command(update={**self.graph_update, "messages": [message], "records": [self.record]})
+
+    def _recorded(self, args: Args) -> Args | None:
+        if not (playback := self.job.run.playback):
+            return None
+        if not self.leads:
+            return playback.tool(self.job.path, self.name, args)
+        # A changed subagent may do new things, so only a strict replay keeps the consent to call one.
+        keeps = playback.change.strict or not self.is_member
+        return playback.consent(self.job.path, self.name, args) if keeps else None
+
+    async def _consent(self, args: Args, recorded: Args | None) -> Consent:
+        if recorded:
+            consent = Consent(recorded.get("edited", args), refusal=recorded.get("refusal"))
+        elif self.name in self.session.toolkit.approve:
+            consent = await ask_consent(self.job, self.name, args, self._fault_in_edit)
+        else:
+            return Consent(args)
+        if self.name in self.session.toolkit.approve or consent.refusal or consent.args != args:
+            made: Args = {"edited": consent.args if consent.args != args else None, "refusal": consent.refusal}
+            made |= {"leads": self.leads, "recorded": recorded and recorded["n"]}
+            self.job.emit("consent", tool=self.name, args=args, **{key: value for key, value in made.items() if value})
+        return consent
+
+    def _replay(self, recorded: Args, args: Args) -> ToolMessage:
+        gave = recorded["gave"]
+        self.job.emit("tool_start", tool=self.name, args=args, recorded=recorded["n"])
+        self.record.update({key: gave[key] for key in _EFFECTS if key in gave})  # type: ignore[typeddict-item]
+        self.record["updates"] = self.job.again(gave.get("updates", ()))
+        self.graph_update = gave.get("graph", {})
+        text = gave.get("error", gave.get("result"))
+        return self._ended(
+            self._message(gave.get("content", text), failed="error" in gave), text, recorded=recorded["n"]
+        )
+
+    def _ended(self, message: ToolMessage, text: str, **data: Any) -> ToolMessage:
+        if not self.is_member:
+            effects = {key: self.record.get(key) for key in _EFFECTS} | {"graph": self.graph_update}
+            effects["content"] = message.content if message.content != text else None
+            data["effects"] = {key: value for key, value in effects.items() if value}
+        self.job.emit("tool_end", tool=self.name, **{"error" if message.status == "error" else "result": text}, **data)
+        return message
 
     def _fault_in_edit(self, args: Args) -> str | None:
         """A misspelt name would be ignored, and the call would run with the value that was to be changed."""
@@ -97,9 +143,9 @@ class ToolCall:
         called: list[Work] = []
         job = replace(self.job, called=called)
         # A member carries on from its checkpoints, under the run's budget: it is neither repeated nor timed.
-        is_member = isinstance(self.request.tool, MemberTool)
+        is_member = self.is_member
         approval = {"approval": consent.id} if consent.id and not is_member else {}
-        job.emit("tool_start", tool=self.name, args=consent.args, **approval)
+        job.emit("tool_start", tool=self.name, args=consent.args, **approval, **{"subagent": True} if is_member else {})
         if approval and job.run.flush:
             await job.run.flush()  # Stored as used before it runs, so that no crash lets it run twice.
         visible = {key: value for key, value in self.request.state.items() if key != "records"}
@@ -122,20 +168,10 @@ class ToolCall:
             why = explain(error)
             if limit.expired():
                 why = f"No result within {self.session.toolkit.timeout:g} seconds. The outcome is unknown."
-            job.emit(
-                "tool_end",
-                tool=self.name,
-                error=bounded(why),
-                traceback=redacted(traceback.format_exc(limit=-8)),
-            )
-            return self._message(sendable(bounded(f"Error: {why}")), failed=True)
+            failure = self._message(bounded(f"Error: {why}"), failed=True)
+            return self._ended(failure, bounded(why), traceback=redacted(traceback.format_exc(limit=-8)))
         message = self._read(returned, called)
-        job.emit(
-            "tool_end",
-            tool=self.name,
-            **{"error" if message.status == "error" else "result": str(message.text)},
-        )
-        return message
+        return self._ended(message, str(message.text))
 
     def _read(self, returned: Any, called: list[Work]) -> ToolMessage:
         values: Args = {}

@@ -7,11 +7,12 @@ import warnings
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
-from functools import partial, wraps
+from functools import cached_property, partial, wraps
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware
 from langchain_core.tools import BaseTool, StructuredTool
+from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel, ValidationError
 
 from teamgraph.errors import UsageError
@@ -45,6 +46,10 @@ class Tool:
             changes["coroutine"] = _threaded(tool.func)
         needed = {key: value for key, value in changes.items() if getattr(tool, key) != value}
         return cls(tool.name, tool.model_copy(update=needed) if needed else tool, tool.return_direct)
+
+    @cached_property
+    def definition(self) -> Args:
+        return convert_to_openai_tool(self.wired)
 
     def fault_in(self, args: Args) -> str | None:
         schema = self.wired.tool_call_schema

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import AsyncGenerator
 from contextlib import suppress
+from contextvars import ContextVar
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 from weakref import WeakKeyDictionary
@@ -46,6 +47,8 @@ class _LoopModels(dict[object, BaseChatModel]):
 
 
 _built: WeakKeyDictionary[asyncio.AbstractEventLoop, _LoopModels] = WeakKeyDictionary()
+stand_in: ContextVar[BaseChatModel | None] = ContextVar("teamgraph_stand_in", default=None)
+"""Takes the place of providers' models where none will be called, so that no key is needed."""
 
 
 def default_model() -> str:
@@ -60,6 +63,8 @@ def chat_model(model: str | BaseChatModel | None = None) -> BaseChatModel:
         return model
     name = checked_model(model) or default_model()
     assert isinstance(name, str)
+    if (unused := stand_in.get()) and not _is_local(name):
+        return unused
     built = _built_here()
     key = name, *((setting, os.environ[setting]) for setting in os.environ if setting.endswith(_SETTINGS))
     if key not in built:
@@ -77,6 +82,16 @@ def _built_here() -> dict[object, BaseChatModel]:
             _built.pop(closed, None)
         _built[loop] = _LoopModels()
     return _built[loop]
+
+
+def name_given(model: str | BaseChatModel | None) -> str:
+    if isinstance(model, BaseChatModel):
+        return str(getattr(model, "model_name", None) or getattr(model, "model", None) or type(model).__name__)
+    return without_credentials((model or default_model()).strip())
+
+
+def _is_local(name: str) -> bool:
+    return name.strip().partition(":")[0].lower() == "local" and not _AT_URL.fullmatch(name)
 
 
 def keys_of(model: BaseChatModel) -> list[str]:

@@ -5,10 +5,6 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
-from teamgraph.models.failures import provider_failure
-
-__all__ = ["MALFORMED", "portable", "provider_failure", "why_incomplete"]
-
 MALFORMED = "malformed_function_call"
 """The finish reason of a reply whose tool calls could not be read at all."""
 

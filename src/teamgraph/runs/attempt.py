@@ -9,6 +9,7 @@ from typing import Any
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command
 
+from teamgraph.models.names import name_given
 from teamgraph.runs import records
 from teamgraph.runs.approvals import pending_in
 from teamgraph.runs.budget import Budget
@@ -18,9 +19,10 @@ from teamgraph.runs.events import Event, Log
 from teamgraph.runs.job import Job, Performer
 from teamgraph.runs.outlet import Outlet
 from teamgraph.runs.pending import Decision
+from teamgraph.runs.playback import Playback
 from teamgraph.runs.result import Result
 from teamgraph.runs.run import Run
-from teamgraph.runs.state import State
+from teamgraph.runs.state import State, settled
 from teamgraph.runs.stops import Paused, explain, spent_budget
 from teamgraph.runs.work import Work
 from teamgraph.store import queries
@@ -40,14 +42,14 @@ class Attempt:
         self._flushing = False
         self._said: list[str] = []
         self._saver = database.saver
-        turns = queries.turns(database, row.thread, row.position or 0)
-        self._earlier: list[Said] = [said for turn in turns for said in turn["messages"]]
-        self._earlier_passages = [passage for turn in turns for passage in turn["passages"]]
-        kept: Any = tuple(queries.thread_state(database, row.thread))
+        self._beginning = records.beginning_of(database, row)
+        kept: Any = tuple(
+            self._beginning["state"] if "replay" in row.setup else queries.thread_state(database, row.thread)
+        )
         self._thread_state = State(log=kept).entering((member.name,), member.state_schema)
 
     def result(self) -> Result:
-        result = records.result_of(self.row, self.log, self._earlier)
+        result = records.result_of(self.row, self.log, self._beginning)
         if self.member.output and result.output is not None:
             result.output = self.member.output.model_validate(result.output)
         unsaved = records.updates_so_far(self.row, self.log) if self.row.turn is None else []
@@ -60,6 +62,7 @@ class Attempt:
         context: Any,
         listener: Listener | None,
         stopped: asyncio.Future[None],
+        playback: Playback | None,
     ) -> None:
         row = self.row
         spent = _seconds_spent(self.log.events)
@@ -71,8 +74,8 @@ class Attempt:
         await self._save()
         self.log.listeners.append(self._store_soon)
 
-        run = Run(self.log, Budget(**row.setup["budget"]), context, lambda: self.database.call(self._store))
-        run.learn(self._earlier_passages)
+        run = Run(self.log, Budget(**row.setup["budget"]), context, lambda: self.database.call(self._store), playback)
+        run.learn(self._beginning["passages"])
         job = self._root_job(run, streaming=listener is not None)
         working = asyncio.ensure_future(self._work(job, decisions))
         left = None if run.budget.seconds is None else run.budget.seconds - spent
@@ -86,7 +89,7 @@ class Attempt:
         await self._conclude(job, working, stopped.done())
 
     def _root_job(self, run: Run, *, streaming: bool) -> Job:
-        setup = self.row.setup
+        setup, then = self.row.setup, self._beginning["model"]
         state = State(log=(*self._thread_state.log, *setup["edits"]), epoch=setup["epoch"])
         # A typed answer keeps its markers, so it is sent whole at the end.
         cite = (lambda text: "") if self.member.output else run.citations.feed
@@ -95,7 +98,8 @@ class Attempt:
             task=self.row.task,
             request=self.row.task,
             attachments=setup["attachments"],
-            conversation=self._earlier,
+            conversation=self._beginning["conversation"],
+            model=then if run.playback and then != name_given(None) else None,
             state=state,
             outlet=Outlet(lambda text: self._say(cite(text))) if streaming else None,
         )
@@ -185,6 +189,9 @@ class Attempt:
         shown = queries.to_json(messages) if run.passages else ""
         passages = [each.to_dict() for each in run.passages.values() if each.id in shown]
         row.status, row.turn = "done", {"messages": messages, "passages": passages}
+        # A later turn's replay starts from these.
+        row.turn["updates"] = settled([*row.setup["edits"], *work.updates])
+        row.setup.pop("recording", None)
         row.outcome = {"output": work.output, "sources": [asdict(source) for source in run.citations.sources]}
         self._thread_state = state
         return kept

@@ -1,9 +1,10 @@
 """What a run may spend, and what it has spent."""
 
+import threading
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from teamgraph.errors import UsageError
@@ -44,7 +45,7 @@ class Usage:
 
     @classmethod
     def of(cls, events: Iterable[Event]) -> "Usage":
-        events = list(events)
+        events = [event for event in events if "recorded" not in event.data]
         replies = tuple(event for event in events if event.kind == "model_end")
         return cls(
             sum(event.kind == "model_start" for event in events),
@@ -64,10 +65,23 @@ class Usage:
         return {name: getattr(self, name) for name in ("calls", "input_tokens", "output_tokens", "cost")}
 
 
+_prices_loaded = threading.Event()
+has_prices = _prices_loaded.is_set
+
+
+@cache
+def load_prices_meanwhile() -> None:
+    """For a caller that will want the cost, and is waiting for a model anyway."""
+    threading.Thread(
+        target=price, args=({"provider": "openai", "model": "unknown"}, 0), name="teamgraph-prices"
+    ).start()
+
+
 def price(call: dict[str, Any], time: float) -> float | None:
     """What a `model_end` event's call cost."""
-    if call["provider"] == "local":
-        return 0.0
+    if "cost" in call or call["provider"] == "local":
+        known: float | None = call.get("cost", 0.0)
+        return known
     import genai_prices
 
     usage = genai_prices.Usage(
@@ -83,5 +97,7 @@ def price(call: dict[str, Any], time: float) -> float | None:
             found = genai_prices.calc_price(usage, call["model"], provider_id=provider, genai_request_timestamp=when)
         except LookupError:
             continue
+        finally:
+            _prices_loaded.set()
         return float(found.total_price)
     return None

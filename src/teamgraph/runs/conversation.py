@@ -39,6 +39,23 @@ def text_and_attachments(content: str | Sequence[Any]) -> tuple[str, list[Any]]:
     return text, [block for block in blocks if block.get("type") != "text"]
 
 
+def turns_seen_by(conversation: Sequence[Said], path: Sequence[str]) -> list[list[Said]]:
+    """Every member sees the questions and the answers, and only its own tool calls."""
+    turns: list[list[Said]] = []
+    own_round, me = False, list(path)
+    for said in conversation:
+        if said["role"] == "user" or not turns:
+            turns.append([])
+        if said["role"] != "assistant":
+            if own_round or said["role"] == "user":
+                turns[-1].append(said)
+        elif "tool_calls" not in said:
+            turns[-1].append({"role": "assistant", "content": said.get("marked", said["content"])})
+        elif own_round := said.get("by") == me:
+            turns[-1].append({"role": "assistant", "content": said["content"], "tool_calls": said["tool_calls"]})
+    return turns
+
+
 def as_messages(conversation: Sequence[Said]) -> "list[BaseMessage]":
     from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 

@@ -91,6 +91,13 @@ class Job:
             self.emit("state", updates=updates)
         return updates
 
+    def again(self, recorded: Sequence[Update]) -> list[Update]:
+        """Updates that a replay takes from its recording."""
+        updates = [update | {"epoch": self.state.epoch} for update in recorded]
+        if updates:
+            self.emit("state", updates=updates)
+        return updates
+
     @contextmanager
     def current(self) -> Iterator[None]:
         token = current_job.set(self)

@@ -10,17 +10,18 @@ from typing import Any
 from uuid import UUID
 
 from langchain_core.callbacks import BaseCallbackHandler
-from langchain_core.messages import BaseMessage, HumanMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from langchain_core.messages.utils import count_tokens_approximately
 from langchain_core.outputs import LLMResult
 from langchain_core.runnables import ensure_config
 
 from teamgraph.errors import UsageError
 from teamgraph.redaction import redacted
-from teamgraph.runs.budget import Budget, Usage, price
+from teamgraph.runs.budget import Budget, Usage, has_prices, price
 from teamgraph.runs.events import Log
 from teamgraph.runs.job import Job, current_job
 from teamgraph.runs.outlet import Outlet
+from teamgraph.runs.requests import Json, OwnCall, Requests, definitions, own_call, plain, plain_reply
 from teamgraph.runs.stops import Paused, explain, spent_budget
 
 # LangChain logs whatever a callback raises, and pausing a run is no fault.
@@ -38,14 +39,17 @@ class _Call:
     model: dict[str, str]
     sent: list[BaseMessage]
     outlet: Outlet | None
+    own: OwnCall | None
 
 
 class Meter(BaseCallbackHandler):
     raise_error = run_inline = True
     ignore_chain = ignore_retriever = ignore_custom_event = True
 
-    def __init__(self, budget: Budget, log: Log) -> None:
-        self._budget = budget
+    def __init__(self, budget: Budget, log: Log, *, refusal: Exception | None = None) -> None:
+        """With a `refusal`, every real call raises it."""
+        self._budget, self._refusal = budget, refusal
+        self._requests = Requests(log.events)
         spent = Usage.of(log.events)
         self._calls, self._tokens = spent.calls, spent.input_tokens + spent.output_tokens
         self._cost = (spent.cost or 0.0) if budget.cost is not None else 0.0
@@ -54,11 +58,10 @@ class Meter(BaseCallbackHandler):
         self._tools: dict[UUID, tuple[Job, str]] = {}
         self._call_ids: dict[UUID | None, str] = {}
         self.slots = Slots(budget.parallel)
-        self._closed = False
 
     def close(self) -> None:
         """Refuse all further calls: a sync tool's thread cannot be stopped, and may outlive its run."""
-        self._closed = True
+        self._refusal = Paused("The run has stopped.")
 
     def on_chat_model_start(
         self, serialized: dict[str, Any], messages: list[list[BaseMessage]], *, run_id: UUID, **kwargs: Any
@@ -76,16 +79,31 @@ class Meter(BaseCallbackHandler):
             self.slots.refuse(run_id)
             raise
         self.slots.notice(run_id)
-        self._open[run_id] = call = _Call(job.within(f"call{number}"), model, messages[0], job.outlet)
-        call.job.emit("model_start", **model)
+        own = own_call.get()
+        self._open[run_id] = call = _Call(job.within(f"call{number}"), model, messages[0], job.outlet, own)
+        tools = own.tools if own else definitions((kwargs.get("invocation_params") or {}).get("tools") or ())
+        self._announce(
+            job, call.job, list(map(plain, call.sent)), tools, **model, **{"named": own.named} if own else {}
+        )
+
+    def replayed(self, job: Job, own: OwnCall, sent: list[Json], recorded: Json) -> None:
+        """Log a call that a recording answers. It costs nothing."""
+        about = {"model": recorded["model"], "recorded": recorded["n"]}
+        call = job.within(f"recorded{recorded['n']}")
+        self._announce(job, call, sent, own.tools, **about, named=recorded["model"])
+        call.emit("model_end", **about, input_tokens=0, output_tokens=0, reply=recorded["reply"])
+
+    def _announce(self, owner: Job, call: Job, sent: list[Json], tools: list[Json], **data: Any) -> None:
+        with self._guard:
+            call.emit("model_start", **data, **self._requests.pack(owner, sent, tools))
 
     def on_llm_start(self, serialized: dict[str, Any], prompts: list[str], **kwargs: Any) -> None:
         self.on_chat_model_start(serialized, [[HumanMessage(prompts[0])]], **kwargs)
 
     def _reserve(self, model: dict[str, str]) -> int:
         budget = self._budget
-        if self._closed:
-            raise Paused("The run has stopped.")
+        if self._refusal:
+            raise self._refusal
         if budget.cost is not None and price(model, time.time()) is None:
             raise UsageError(
                 f"The budget limits cost, but {model['model']} has no known price. Limit calls or tokens instead."
@@ -106,7 +124,9 @@ class Meter(BaseCallbackHandler):
 
     def on_llm_end(self, response: LLMResult, *, run_id: UUID, **kwargs: Any) -> None:
         if call := self._open.pop(run_id, None):
-            self._settle(call, _tokens(call.sent, response))
+            generation = response.generations[0][0]
+            reply = getattr(generation, "message", None) or AIMessage(generation.text)
+            self._settle(call, _tokens(call.sent, reply), plain_reply(call.own.mend(reply) if call.own else reply))
         self.slots.release(run_id)
 
     def on_llm_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
@@ -116,9 +136,11 @@ class Meter(BaseCallbackHandler):
             call.job.emit("model_end", **call.model, input_tokens=0, output_tokens=0, error=why)
         self.slots.release(run_id)
 
-    def _settle(self, call: _Call, tokens: dict[str, Any]) -> None:
-        event = call.job.emit("model_end", **call.model, **tokens)
-        cost = price(event.data, event.time) if self._budget.cost is not None else None
+    def _settle(self, call: _Call, tokens: Json, reply: Json) -> None:
+        # Kept once the price list is loaded, which spares a reader of the trace from loading it.
+        priced = self._budget.cost is not None or has_prices()
+        cost = price(call.model | tokens, time.time()) if priced else None
+        call.job.emit("model_end", **call.model, **tokens, **{"cost": cost} if priced else {}, reply=reply)
         with self._guard:
             self._tokens += tokens["input_tokens"] + tokens["output_tokens"]
             self._cost += cost or 0.0
@@ -149,9 +171,7 @@ class Meter(BaseCallbackHandler):
             job.emit("tool_end", tool=name, **data)
 
 
-def _tokens(sent: list[BaseMessage], response: LLMResult) -> dict[str, Any]:
-    reply = response.generations[0][0]
-    message = getattr(reply, "message", None) or HumanMessage(reply.text)
+def _tokens(sent: list[BaseMessage], message: BaseMessage) -> Json:
     usage = getattr(message, "usage_metadata", None)
     if not usage:
         # Counting nothing would switch the token limit off.
@@ -160,7 +180,9 @@ def _tokens(sent: list[BaseMessage], response: LLMResult) -> dict[str, Any]:
     details = usage.get("input_token_details", {})
     cached = {
         "cache_read_tokens": details.get("cache_read"),
-        "cache_write_tokens": details.get("cache_creation"),
+        # Anthropic's client gives either the total or its parts.
+        "cache_write_tokens": details.get("cache_creation")
+        or sum(details.get(f"ephemeral_{age}_input_tokens") or 0 for age in ("5m", "1h")),
     }
     counted = {name: usage[name] for name in ("input_tokens", "output_tokens")}
     return counted | {name: count for name, count in cached.items() if count}

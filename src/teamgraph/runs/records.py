@@ -3,12 +3,13 @@
 from typing import Any
 
 from teamgraph.documents import Source
-from teamgraph.runs.conversation import Said, user_turn
+from teamgraph.runs.conversation import user_turn
 from teamgraph.runs.events import Event, Log
 from teamgraph.runs.pending import Pending
-from teamgraph.runs.result import Result
+from teamgraph.runs.result import Beginning, Result
 from teamgraph.runs.state import Update, settled
-from teamgraph.runs.trace import Trace, call_text
+from teamgraph.runs.trace import Trace
+from teamgraph.runs.wording import call_text
 from teamgraph.store import queries
 from teamgraph.store.database import Database
 from teamgraph.store.queries import RunRow
@@ -20,7 +21,24 @@ def load_log(database: Database, run: str) -> Log:
     return Log(run, [Event.from_dict(run, each) for each in queries.events_of(database, run)])
 
 
-def result_of(row: RunRow, log: Log, earlier: list[Said]) -> Result:
+def beginning_of(database: Database, row: RunRow) -> Beginning:
+    if replay := row.setup.get("replay"):
+        kept: Beginning = replay["beginning"]
+        return kept
+    turns = queries.turns(database, row.thread, row.position or 0)
+    edits = (edit for edit in row.setup["edits"] if not edit["epoch"])
+    return Beginning(
+        model=row.setup.get("model"),
+        depth=row.setup["budget"]["depth"],
+        attachments=row.setup["attachments"],
+        conversation=[said for turn in turns for said in turn["messages"]],
+        passages=[passage for turn in turns for passage in turn["passages"]],
+        state=[*(update for turn in turns for update in turn.get("updates", ())), *edits],
+    )
+
+
+def result_of(row: RunRow, log: Log, beginning: Beginning) -> Result:
+    earlier = beginning["conversation"]
     outcome = row.outcome or {}
     status: Any = row.status
     own = row.turn["messages"] if row.turn else [user_turn(row.task, row.setup["attachments"])]
@@ -32,7 +50,8 @@ def result_of(row: RunRow, log: Log, earlier: list[Said]) -> Result:
         output=outcome.get("output"),
         sources=[Source(**source) for source in outcome.get("sources", [])],
         pending=[Pending(**pending) for pending in outcome.get("pending", [])],
-        trace=Trace(log.events),
+        trace=Trace(log.events, earlier),
+        beginning=beginning,
         _answer=own[-1]["content"] if status == "done" else "",
         _conversation=[*earlier, *own],
     )
@@ -40,8 +59,7 @@ def result_of(row: RunRow, log: Log, earlier: list[Said]) -> Result:
 
 def load_result(database: Database, run: str) -> Result:
     row = queries.get_run(database, run)
-    turns = queries.turns(database, row.thread, row.position or 0)
-    return result_of(row, load_log(database, run), [said for turn in turns for said in turn["messages"]])
+    return result_of(row, load_log(database, run), beginning_of(database, row))
 
 
 def updates_so_far(row: RunRow, log: Log) -> list[Update]:
@@ -57,7 +75,8 @@ def close_unfinished(database: Database, row: RunRow, log: Log, reason: str) -> 
     if row.position is not None:
         asked = user_turn(row.task, row.setup["attachments"])
         row.turn = {"messages": [asked, {"role": "assistant", "content": note}], "passages": []}
-        state = [*queries.thread_state(database, row.thread), *settled(updates_so_far(row, log))]
+        row.turn["updates"] = settled(updates_so_far(row, log))
+        state = [*queries.thread_state(database, row.thread), *row.turn["updates"]]
     else:
         row.turn = {"messages": [], "passages": []}
     row.status, row.reason, row.outcome = "cancelled", reason, None

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from teamgraph.documents import Source
 from teamgraph.errors import RunNotDone
@@ -15,6 +15,18 @@ if TYPE_CHECKING:
     from langchain_core.messages import BaseMessage
 
 Status = Literal["queued", "running", "paused", "done", "failed", "cancelled"]
+
+
+class Beginning(TypedDict):
+    """All that a run started from, beside its task."""
+
+    model: str | None
+    """The default model at the time."""
+    depth: int
+    attachments: list[Any]
+    conversation: list[Said]
+    passages: list[dict[str, Any]]
+    state: list[Any]
 
 
 @dataclass(kw_only=True, repr=False)
@@ -30,6 +42,7 @@ class Result:
     state: dict[str, Any] = field(default_factory=dict)
     pending: list[Pending] = field(default_factory=list)
     trace: Trace
+    beginning: Beginning
     _answer: str = ""
     _conversation: list[Said] = field(default_factory=list)
 

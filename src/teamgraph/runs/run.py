@@ -11,6 +11,10 @@ from teamgraph.runs.budget import Budget
 from teamgraph.runs.events import Log
 from teamgraph.runs.job import Job
 from teamgraph.runs.meter import Meter
+from teamgraph.runs.playback import Change, Mismatch, Playback
+
+_NO_CHANGE = Change()
+_OWN_MODEL_CALL = "Middleware, or code that runs live, called a model itself. A recording cannot answer such a call."
 
 
 def call_key(tool: str, args: Any) -> str:
@@ -18,12 +22,20 @@ def call_key(tool: str, args: Any) -> str:
 
 
 class Run:
-    def __init__(self, log: Log, budget: Budget, context: Any, flush: Callable[[], Awaitable[None]] | None = None):
+    def __init__(
+        self,
+        log: Log,
+        budget: Budget,
+        context: Any,
+        flush: Callable[[], Awaitable[None]] | None = None,
+        playback: Playback | None = None,
+    ):
         self.id, self.log, self.budget, self.context = log.run, log, budget, context
         self.flush = flush
         """Returns once the events and finished work so far are stored."""
         self.loop = asyncio.get_running_loop()
-        self.meter = Meter(budget, log)
+        self.playback, self.change = playback, playback.change if playback else _NO_CHANGE
+        self.meter = Meter(budget, log, refusal=Mismatch(_OWN_MODEL_CALL) if self.change.strict else None)
         self.keys = known_keys()
         self.citations = Citations()
         self.passages: dict[tuple[str, str, str], Passage] = {}

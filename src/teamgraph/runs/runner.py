@@ -14,6 +14,7 @@ from langchain_core.runnables.config import var_child_runnable_config
 from pydantic import BaseModel
 
 from teamgraph.errors import RunFailed, UsageError
+from teamgraph.models.names import name_given
 from teamgraph.redaction import redacted
 from teamgraph.runs import records
 from teamgraph.runs.attempt import Attempt, Listener
@@ -22,6 +23,7 @@ from teamgraph.runs.conversation import sendable, text_and_attachments
 from teamgraph.runs.events import Event
 from teamgraph.runs.job import Performer, current_job
 from teamgraph.runs.pending import Decision, Pending
+from teamgraph.runs.playback import Playback
 from teamgraph.runs.result import Result
 from teamgraph.runs.state import State, Update
 from teamgraph.runs.store import delete
@@ -45,6 +47,8 @@ class Runner:
     context: Any = None
     origin: dict[str, Any] | None = None
     listener: Listener | None = None
+    playback: Playback | None = None
+    """Makes the run a replay."""
 
     async def start(self, task: Task, thread: str | None = None) -> Result:
         row = self._new_row(task, thread)
@@ -121,7 +125,8 @@ class Runner:
             "budget": asdict(self.budget or Budget()),
             "edits": self._edits(0),
             "epoch": 0,
-        }
+            "model": name_given(None),
+        } | (self.playback.to_setup() if self.playback else {})
         run_id = secrets.token_hex(6)
         text = sendable(redacted(text))
         return RunRow(run_id, thread or run_id, self.member.name, text, time.time(), setup)
@@ -172,11 +177,17 @@ class Runner:
             waiting.result()
             attempt = await database.call(self._next_attempt, database, row.id, resuming)
             if (fresh := self._amend(attempt, decisions) if resuming else ()) is not None and not attempt.row.turn:
-                await attempt.make(fresh, self.context, self.listener, stopped)
+                await attempt.make(fresh, self.context, self.listener, stopped, self._playback_for(attempt))
             result = attempt.result()
         if attempt.error:
             raise RunFailed(result) from attempt.error
         return result
+
+    def _playback_for(self, attempt: Attempt) -> Playback | None:
+        playback = self.playback or Playback.from_setup(attempt.row.setup)
+        if playback:
+            playback.catch_up(attempt.log.events)
+        return playback
 
     def _next_attempt(self, database: Database, run_id: str, resuming: bool) -> Attempt:
         row = queries.get_run(database, run_id)

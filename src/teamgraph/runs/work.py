@@ -26,6 +26,8 @@ class Work:
     working: str = ""
     """The tool calls and notes behind the result, which `share="full"` shows."""
     step: str | None = None
+    span: str = ""
+    """Where the trace has it."""
     error: str | None = None
     handoff: Handoff | None = None
     author: list[str] = field(default_factory=list)

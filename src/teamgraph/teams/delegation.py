@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from teamgraph.members.member import Member
 from teamgraph.members.moves import Args, Move, Record, definition
-from teamgraph.members.sharing import attributed, seen
+from teamgraph.members.sharing import attributed, how_much_seen, seen
 from teamgraph.members.tool_calls import bounded
 from teamgraph.runs.job import Job
 from teamgraph.runs.run import call_key
@@ -85,6 +85,7 @@ class Delegate(Move):
             return f"{handoff['by']} handed over to {handoff['to']}.", record | {"handoff": handoff}
         if finals and all(map(succeeded, works.values())):
             return "Done. The final results went to the user.", record | _delivery(finals)
+        job.emit("report", given=how_much_seen(job, works.values()))
         reports = (attributed(w, w.error or bounded(seen(job, w)) or "Done.", with_task=False) for w in works.values())
         return "\n".join(reports), record
 

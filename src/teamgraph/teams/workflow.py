@@ -145,7 +145,7 @@ class Workflow(Team):
             return None if chosen is None else Handoff(to=self._target(member.name, chosen), brief="", by=member.name)
         if len(branch) == 1:
             return Handoff(to=branch[0], brief="", by=member.name)
-        rule = system_prompt(getattr(member, "instructions", ""), job)
+        rule = system_prompt(getattr(member, "instructions", ""), replace(job, path=(*job.path, member.name)))
         names: Any = Literal[tuple(branch)]
         chooser = Agent(
             "choice",

@@ -7,7 +7,7 @@ from typing import Any
 
 from teamgraph.errors import UsageError
 from teamgraph.redaction import redacted
-from teamgraph.runs.trace import brief
+from teamgraph.runs.wording import brief
 from teamgraph.terminal import printable
 
 Check = Callable[..., Any]

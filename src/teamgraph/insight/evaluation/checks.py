@@ -11,7 +11,7 @@ from teamgraph.names import matching
 from teamgraph.runs.background import in_thread
 from teamgraph.runs.result import Result
 from teamgraph.runs.stops import explain
-from teamgraph.runs.trace import brief
+from teamgraph.runs.wording import brief
 
 # Letters and digits of the scripts that end a word with a space. Thai, Chinese, Japanese and Korean are left out.
 _LETTER = r"[^\W_\u0e00-\u109f\u1780-\u17ff\u2e80-\ud7af\uf900-\ufaff\U00020000-\U0003ffff]"

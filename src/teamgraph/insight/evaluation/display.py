@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from teamgraph.insight.evaluation.scores import Score
 from teamgraph.insight.evaluation.trials import Trial
 from teamgraph.redaction import redacted
-from teamgraph.runs.trace import brief
+from teamgraph.runs.wording import brief
 from teamgraph.terminal import printable
 
 if TYPE_CHECKING:
