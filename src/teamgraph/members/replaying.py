@@ -35,8 +35,10 @@ async def reply_to(
     call = OwnCall(name_given(job.model), tools, (current_exchange.get() or Exchange()).received)
     if (playback := job.run.playback) and not _has_new_model(job):
         sent = [plain(message) for message in (request.system_message, *request.messages) if message]
-        if recorded := playback.reply(job.path, call.named, sent, tools):
+        if recorded := playback.reply(job, call.named, sent, tools):
             job.run.meter.replayed(job, call, sent, recorded)
+            if "error" in recorded:
+                raise RecordedFailure(recorded["error"], recorded["n"])
             return ModelResponse([_message(recorded["reply"])])
     token = own_call.set(call)
     try:
@@ -103,7 +105,7 @@ def _is_the_one(new: Json, job: Job) -> bool:
 async def _done_or_recorded(member: "Member", job: Job, given: Json | None) -> tuple[Work, Json]:
     if given is None:
         return await member.work(job), {}
-    if not (job.run.playback and (recorded := job.run.playback.work(job.path, given))):
+    if not (job.run.playback and (recorded := job.run.playback.work(job, given))):
         work = await member.work(job)
         return work, _effects(work)
     if "error" in recorded:

@@ -82,10 +82,10 @@ class ToolCall:
         if not (playback := self.job.run.playback):
             return None
         if not self.leads:
-            return playback.tool(self.job.path, self.name, args)
+            return playback.tool(self.job, self.name, args)
         # A changed subagent may do new things, so only a strict replay keeps the consent to call one.
         keeps = playback.change.strict or not self.is_member
-        return playback.consent(self.job.path, self.name, args) if keeps else None
+        return playback.consent(self.job, self.name, args) if keeps else None
 
     async def _consent(self, args: Args, recorded: Args | None) -> Consent:
         if recorded:

@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from weakref import WeakKeyDictionary
 
 from langchain_core.language_models import BaseChatModel
-from pydantic import SecretStr
+from pydantic import SecretStr, ValidationError
 
 from teamgraph.errors import UsageError
 from teamgraph.models.clients import client_settings
@@ -189,6 +189,7 @@ def _provider_model(provider: str, model: str, settings: dict[str, Any]) -> Base
     try:
         built: BaseChatModel = init_chat_model(model, model_provider=provider, **settings)
     except Exception as error:
-        why = redacted(without_credentials(str(error).strip().partition("\n")[0]))
+        text = error.errors()[0]["msg"] if isinstance(error, ValidationError) else str(error)
+        why = redacted(without_credentials(text.strip().partition("\n")[0]))
         raise UsageError(f"Cannot use the model {provider}:{model}: {why.rstrip('.')}. {_FORMS}") from None
     return built

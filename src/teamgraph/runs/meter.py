@@ -91,7 +91,8 @@ class Meter(BaseCallbackHandler):
         about = {"model": recorded["model"], "recorded": recorded["n"]}
         call = job.within(f"recorded{recorded['n']}")
         self._announce(job, call, sent, own.tools, **about, named=recorded["model"])
-        call.emit("model_end", **about, input_tokens=0, output_tokens=0, reply=recorded["reply"])
+        outcome = {key: recorded[key] for key in ("reply", "error") if key in recorded}
+        call.emit("model_end", **about, input_tokens=0, output_tokens=0, **outcome)
 
     def _announce(self, owner: Job, call: Job, sent: list[Json], tools: list[Json], **data: Any) -> None:
         with self._guard:

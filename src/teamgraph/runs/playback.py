@@ -13,6 +13,7 @@ from teamgraph.redaction import redacted
 from teamgraph.runs.calls import request_text
 from teamgraph.runs.conversation import text_and_attachments
 from teamgraph.runs.events import Event
+from teamgraph.runs.job import Job
 from teamgraph.runs.recording import Recording
 from teamgraph.runs.requests import Json
 from teamgraph.runs.wording import call_text
@@ -75,9 +76,10 @@ class Playback:
     def unused(self) -> list[Json]:
         return [call for call in self.recording.calls if call["n"] not in self._used and not call.get("inner")]
 
-    def reply(self, path: Path, model: str, sent: Sequence[Json], tools: Sequence[Json]) -> Json | None:
+    def reply(self, job: Job, model: str, sent: Sequence[Json], tools: Sequence[Json]) -> Json | None:
+        path = job.path
         left = [call for call in self._calls["model"] if call["agent"] == list(path) and call["n"] not in self._used]
-        for call in left:
+        for call in _own_first(job, left):
             same_model = self.change.strict or call["model"] == model
             if same_model and len(call["sent"]) == len(sent) and _equal(call["tools"], tools):
                 # Requests differ soonest at their end.
@@ -87,29 +89,32 @@ class Playback:
                     return call
         return self._missing(path, "request", request_text(list(map(_gist, sent)), tools), left, _request_of)
 
-    def tool(self, path: Path, name: str, args: Json) -> Json | None:
+    def tool(self, job: Job, name: str, args: Json) -> Json | None:
+        path = job.path
         holders = next((group for group in self.change.same_tools.get(name, ()) if path[-1] in group), [path[-1]])
         calls = [call for call in self._calls["tool"] if call["tool"] == name and call["agent"][-1] in holders]
-        found = self._next([call for call in calls if _equal(call["args"], args) and _is_settled(call)])
+        found = self._next(job, [call for call in calls if _equal(call["args"], args) and _is_settled(call)])
         if name in self.change.live:
             return None
         return found or self._missing(path, "tool call", _tool_text({"tool": name, "args": args}), calls, _tool_text)
 
-    def consent(self, path: Path, name: str, args: Json) -> Json | None:
+    def consent(self, job: Job, name: str, args: Json) -> Json | None:
         """A person's decision on the very same plan or subagent call."""
+        path = job.path
         calls = (call for call in self._calls["tool"] if (call["agent"], call["tool"]) == (list(path), name))
-        return self._next([call for call in calls if _equal(call["args"], args)])
+        return self._next(job, [call for call in calls if _equal(call["args"], args)])
 
-    def work(self, path: Path, given: Json) -> Json | None:
+    def work(self, job: Job, given: Json) -> Json | None:
+        path = job.path
         calls = [call for call in self._calls["work"] if call["agent"] == list(path)]
-        found = self._next([call for call in calls if _equal(call["input"], given)])
+        found = self._next(job, [call for call in calls if _equal(call["input"], given)])
         if path[-1] in self.change.live:
             return None
         return found or self._missing(path, "input", _input_text({"input": given}), calls, _input_text)
 
-    def _next(self, equal: Sequence[Json]) -> Json | None:
+    def _next(self, job: Job, equal: Sequence[Json]) -> Json | None:
         """Equal calls get their outcomes in order. A further one gets the last again, so that it never acts twice."""
-        call = next((call for call in equal if call["n"] not in self._used), None)
+        call = next((call for call in _own_first(job, equal) if call["n"] not in self._used), None)
         if call is None and equal and not self.change.strict:
             call = equal[-1]
         if call:
@@ -128,6 +133,11 @@ class Playback:
         nearest = min(left, key=lambda number: len(set(left[number]) ^ set(lines)))
         diff = islice(unified_diff(left[nearest], lines, "recorded", "now", lineterm="", n=2), _MOST_DIFF_LINES)
         raise Mismatch(printable("\n".join([f"The {what} #{nearest} of {who} differs from the recording:", *diff])))
+
+
+def _own_first(job: Job, calls: Sequence[Json]) -> list[Json]:
+    """Parallel steps can make equal calls, and get different outcomes."""
+    return sorted(calls, key=lambda call: call["span"] != job.span)
 
 
 def _is_settled(call: Json) -> bool:

@@ -15,10 +15,10 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class Recording:
-    """Each call has `n`, its number in the trace, and `agent`, a path. The rest depends on its kind:
+    """Each call has `n`, its number in the trace, `agent`, a path, and `span`. The rest depends on its kind:
 
-    a model call has `model`, `sent`, `tools` and `reply`; a tool call has `tool`, `args`, and whichever of `edited`,
-    `refusal` and `gave` apply; the work of a function or graph has `input`, and `gave` or `error`.
+    a model call has `model`, `sent`, `tools`, and `reply` or `error`; a tool call has `tool`, `args`, and whichever
+    of `edited`, `refusal` and `gave` apply; the work of a function or graph has `input`, and `gave` or `error`.
     """
 
     task: str
@@ -53,6 +53,7 @@ class Recording:
                 before = last.get(tuple(call["agent"]), {"sent": [], "tools": []})
                 sent = [*before["sent"][: call.get("repeats", 0)], *call["sent"]]
                 call = last[tuple(call["agent"])] = {"tools": before["tools"], **call, "sent": sent}
+                call.pop("repeats", None)
             calls.append(call)
         beginning: Any = {key: stored[key] for key in Beginning.__annotations__}
         return cls(stored["task"], beginning, calls, stored["answer"])
@@ -60,7 +61,7 @@ class Recording:
 
 def _without_repeats(call: Json, before: Json) -> Json:
     same = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(call["sent"], before["sent"], strict=False))))
-    short = {"n": call["n"], "agent": call["agent"], "repeats": same} | call | {"repeats": same}
+    short = {key: call[key] for key in ("n", "agent", "span", "model")} | {"repeats": same} | call
     short["sent"] = call["sent"][same:]
     if call["tools"] == before["tools"]:
         del short["tools"]
@@ -73,12 +74,16 @@ def is_opaque(span: Span) -> bool:
 
 
 def _calls_in(span: Span, trace: Trace, done: bool) -> Iterator[Json]:
-    call: Json = {"n": span.number, "agent": list(span.start.path)}
+    call: Json = {"n": span.number, "agent": list(span.start.path), "span": span.start.span}
     inner = {"inner": True} if any(map(is_opaque, span.around())) else {}
     data, outcome = span.start.data, span.outcome
-    if span.kind == "model" and "named" in data and "reply" in outcome:
+    if span.kind == "model" and "named" in data and span.parent:
         sent, tools = trace.request(span)
-        yield call | inner | {"model": data["named"], "sent": sent, "tools": tools, "reply": outcome["reply"]}
+        call |= inner | {"span": span.parent.start.span, "model": data["named"], "sent": sent, "tools": tools}
+        if "reply" in outcome:
+            yield call | {"reply": outcome["reply"]}
+        elif done and span.parent.error and span is span.parent.children[-1]:
+            yield call | {"error": span.parent.error}
     elif span.kind == "tool" and "effects" in outcome:
         consent = _consent_to(span)
         gave = {key: outcome[key] for key in ("result", "error") if key in outcome} | outcome["effects"]
@@ -92,7 +97,7 @@ def _calls_in(span: Span, trace: Trace, done: bool) -> Iterator[Json]:
         for note in span.notes:
             if note.kind == "consent" and note.span not in ran and (note.data.get("refusal") or note.data.get("leads")):
                 decided = {key: value for key, value in note.data.items() if key not in ("leads", "recorded")}
-                yield call | inner | {"n": note.seq} | decided
+                yield call | inner | {"n": note.seq, "span": note.span} | decided
 
 
 def _consent_to(tool: Span) -> Json:

@@ -145,7 +145,9 @@ class Trace:
 
 
 def _inside(span: Span) -> list[Span | str]:
-    notes = [(note.seq, line) for note in span.notes if (line := describe(note))]
+    # Only a stop that still holds is news.
+    over = [note.seq for note in span.notes if note.kind == "run_end"][:-1]
+    notes = [(note.seq, line) for note in span.notes if (line := describe(note)) and note.seq not in over]
     numbered: list[tuple[int, Span | str]] = [*notes, *((child.number, child) for child in span.children)]
     return [each for _, each in sorted(numbered, key=lambda pair: pair[0])]
 
