@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import pytest
 from tests.providers.conftest import server  # noqa: F401
 
 SHOP = "--team", "tests.insight.evaluation.shop:team"
+TERMINAL = {"TERM": "xterm"}
 
 
 @pytest.fixture(autouse=True)
@@ -48,11 +50,6 @@ def test_a_payment_is_named_and_not_made(teamgraph, folder):
     (folder / "one.yaml").write_text("- {task: Pay., answer: Paid}")
     assert "paused: clerk needs approval for pay" in teamgraph("eval", "one.yaml", "--team", "desks.py:paying").out
     assert not (folder / "paid.txt").exists()
-
-
-def test_escapes_and_markup_stay_text(teamgraph, folder):
-    (folder / "one.yaml").write_text("- {task: Go., answer: other}")
-    assert r"\x1b]0;title\x07[bold]plain[/bold]" in teamgraph("eval", "one.yaml", "--team", "desks.py:noisy").out
 
 
 @pytest.mark.parametrize(
@@ -102,3 +99,14 @@ def test_ctrl_c_keeps_what_was_measured_and_compares_like_with_like(folder):
     assert (child.returncode, report["passed"], len(report["trials"])) == (130, False, 5)
     assert [score["runs"] for score in report["scores"]] == [2, 2]
     assert "Stopped after 5 of 6 runs" in shown
+
+
+def test_a_terminal_gets_a_bar_and_none_of_a_models_escapes(folder):
+    pexpect = pytest.importorskip("pexpect")
+    (folder / "one.yaml").write_text("- {task: Go., answer: other}")
+    command = ["-m", "teamgraph", "eval", "one.yaml", "--team", "desks.py:noisy"]
+    with pexpect.spawn(sys.executable, command, encoding="utf-8", timeout=120, env=os.environ | TERMINAL) as child:
+        shown = child.read()
+    assert "━" in shown
+    assert r"\x1b]0;title\x07[bold]plain[/bold]" in shown
+    assert "\x1b]0;" not in shown

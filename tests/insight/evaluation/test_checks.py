@@ -1,6 +1,7 @@
 """What it takes for a run to pass."""
 
 import pytest
+from pydantic import BaseModel
 
 from teamgraph import Agent, Network, Supervisor, UsageError, Workflow, as_member
 from teamgraph.insight.evaluation import Case, evaluate
@@ -105,6 +106,16 @@ def test_a_route_may_name_a_nested_team_or_its_members_or_a_subagent():
     main = Agent("main", tools=[saying("A", "a").as_tool(), saying("B", "b").as_tool()], model=script)
     assert not faults(main, route="a")
     assert faults(main, route="b")
+
+
+def test_a_stage_that_chooses_its_successor_is_on_the_route_and_typing_the_answer_is_not():
+    class Note(BaseModel):
+        text: str
+
+    model = ScriptedModel(lambda request: handoff("b") if "handoff" in request.tools else call("answer", text="B"))
+    team = Workflow([Agent("a"), saying("B", "b")], branches={"a": ["b", "END"]}, model=model, output=Note)
+    assert not faults(team, route="a > b")
+    assert faults(team, route="b") == ["the route was a > b, not b"]
 
 
 def test_a_supervisor_that_answers_by_itself_is_its_own_route():

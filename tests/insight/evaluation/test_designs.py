@@ -12,10 +12,6 @@ from teamgraph.testing import ScriptedModel, call, delegate, step
 from tests.insight.evaluation.shop import able, find_invoice, invoices, members, shop
 
 
-def tool_names(agent):
-    return [tool.name for tool in agent.tools]
-
-
 def test_each_design_runs_every_case_and_its_spending_is_its_own():
     report = evaluate(shop(), [*invoices(1), Case("parcel 1", answer="Leeds")], compare=True)
     assert {name: (score.accuracy, score.calls) for name, score in report.scores.items()} == {
@@ -114,7 +110,7 @@ def test_two_tools_of_one_name_are_told_apart_and_cases_still_know_them():
 
     script = ScriptedModel(lambda request: request.last.text if request.last.type == "tool" else call("law_search"))
     single = designs(Network([desk("tax"), desk("law")], model=script))["single agent"]
-    assert tool_names(single) == ["tax_search", "law_search"]
+    assert [tool.name for tool in single.tools] == ["tax_search", "law_search"]
     assert evaluate(single, [Case("Go.", tools="search", answer="law")]).passed
 
 
