@@ -94,6 +94,7 @@ def _cell(span: Span | None) -> str:
         return ""
     calls = [each for each in span.walk() if each.replayed or not each.children]
     source = " (recorded)" if span.replayed or all(each.replayed for each in calls) else ""
+    source = " (replaced)" if any(note.kind == "change" for note in span.notes) else source
     ended = f"failed: {span.error}" if span.error else span.result if span.end else "unfinished"
     return f"{_subject(span)}{source} → {brief(ended, 100)}" if ended else f"{_subject(span)}{source}"
 

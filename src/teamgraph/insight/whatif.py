@@ -3,12 +3,12 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 from teamgraph.errors import UsageError
 from teamgraph.insight import changes
 from teamgraph.insight.comparison import Comparison
-from teamgraph.members.member import Decisions, Member, Options
+from teamgraph.members.member import Decisions, Member
 from teamgraph.models.names import chat_model, checked_model
 from teamgraph.runs import background
 from teamgraph.runs.budget import Budget
@@ -32,6 +32,12 @@ class WhatIf(TypedDict, total=False):
     """Tools, functions and graphs that run again even where the record has them."""
 
 
+class ReplayOptions(WhatIf, total=False):
+    store: str | os.PathLike[str] | None
+    budget: Budget | None
+    context: Any
+
+
 @dataclass(frozen=True, repr=False)
 class Replay(Comparison):
     """`result` is a run of its own. Print this to see it beside the `original`."""
@@ -45,29 +51,14 @@ class Replay(Comparison):
         return replace(self, result=await replace(self._runner, budget=budget).resume(self.result.id, decisions))
 
 
-def replay(
-    team: Member,
-    run: Result,
-    *,
-    store: str | os.PathLike[str] | None = None,
-    budget: Budget | None = None,
-    context: object = None,
-    **change: Unpack[WhatIf],
-) -> Replay:
+def replay(team: Member, run: Result, **options: Unpack[ReplayOptions]) -> Replay:
     """A step is named by its id, its member's name or its number in the trace. The team itself may have changed too."""
-    return background.wait_for(areplay(team, run, store=store, budget=budget, context=context, **change))
+    return background.wait_for(areplay(team, run, **options))
 
 
-async def areplay(
-    team: Member,
-    run: Result,
-    *,
-    store: str | os.PathLike[str] | None = None,
-    budget: Budget | None = None,
-    context: object = None,
-    **change: Unpack[WhatIf],
-) -> Replay:
-    runner = team.runner(**Options(store=store, budget=budget, context=context))
+async def areplay(team: Member, run: Result, **options: Unpack[ReplayOptions]) -> Replay:
+    change: dict[str, Any] = dict(options)
+    runner = team.runner(**{name: change.pop(name, None) for name in ("store", "budget", "context")})
     runner = replaying(runner, playback_for(team, run, **change))
     return Replay(run, await start(runner), _runner=runner)
 

@@ -116,7 +116,7 @@ class Trace:
 
     def __repr__(self) -> str:
         tree = "\n".join(line for root in self.spans[:1] for line in _tree(root, "", ""))
-        summary = [table(self._rows()), self._path_line()] if self.agents else []
+        summary = [table(self._rows())] * bool(self.agents) + [self._path_line()] * (len(self.spans) > 1)
         return printable("\n\n".join([tree or "Nothing has run.", *summary]))
 
     def _repr_html_(self) -> str:
