@@ -22,6 +22,7 @@ from benchmarks.squad import Article, Question, load_articles, write_articles
 from teamgraph.documents import Citations, Documents, Source
 from teamgraph.research.draft import MOST_WORDS
 from teamgraph.research.language import word_count
+from teamgraph.research.prompts import wording
 from teamgraph.research.quoting import quoted
 from teamgraph.research.selection import select
 
@@ -32,7 +33,7 @@ ARTICLE_FOLDS = 4
 @dataclass(frozen=True)
 class Report:
     body: str
-    """Without the list of sources. Empty for "not found"."""
+    """Without the closing note and the list of sources. Empty for "not found"."""
     sources: Sequence[Source] = ()
 
     @property
@@ -62,6 +63,7 @@ def by_team(documents: Documents) -> Reporter:
     def report(question: str) -> Report:
         result = team.run(question)
         body = re.split(r"^## (?:Sources|来源|來源)$", result.answer, flags=re.M)[0]
+        body = body.replace(wording(question).quoted, "")
         return Report(body if result.sources else "", result.sources)
 
     return report

@@ -70,6 +70,7 @@ def test_an_example_too_long_to_quote_is_left_out_and_not_cut(excerpt):
     [
         ("a.csv", 'Item,Price\nPot,9\nKettle,"1,50"\n', 2),
         ("a.csv", "Item;Price\nPot;9\nKettle;1,50\n", 2),
+        ("a.csv", 'Item,Price,\nPot,9,\nKettle,"1,50",\n', 2),
         ("a.md", "| Item | Price |\n|---|---|\n| Pot | 9 |\n| Kettle | 1,50 |\n", 2),
         ("a.html", "<table><tr><th>Item<th>Price<tr><td>Pot<td>9<tr><td>Kettle<td>1,50</table>", 2),
     ],

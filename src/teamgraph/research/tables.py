@@ -21,6 +21,9 @@ def cells(passage: Passage, row: str) -> list[str]:
         # A decimal comma can outnumber the semicolons, so the header's width decides where it can.
         width = len(_names_in_heading(passage))
         found = max(readings, key=lambda reading: (len(reading) == width, len(reading)))
+        # Spreadsheets end a row with separators for the columns that they once held.
+        while len(found) > width > 0 and not found[-1].strip():
+            found.pop()
     elif _RULE.fullmatch(row):
         return []
     else:
