@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import typer
 
-from teamgraph.cli import debugging, evaluating, inspecting, running
+from teamgraph.cli import debugging, evaluating, inspecting, running, serving
 from teamgraph.cli.output import say
 from teamgraph.errors import StoreError, TeamgraphError, UsageError
 
@@ -19,7 +19,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (*running.COMMANDS, *debugging.COMMANDS, *inspecting.COMMANDS, *evaluating.COMMANDS):
+for _command in (*running.COMMANDS, *debugging.COMMANDS, *inspecting.COMMANDS, *evaluating.COMMANDS, serving.serve):
     app.command()(_command)
 
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from itertools import pairwise
-from typing import Any
+from typing import Any, Literal
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command
@@ -30,6 +30,10 @@ from teamgraph.store.database import Database
 from teamgraph.store.queries import RunRow
 
 Listener = Callable[[Event], None]
+Stop = Literal["cancel", "leave"]
+"""A run that is left keeps its work, and waits for a process to go on with it."""
+
+_LEFT = "Its server stopped. It goes on when the server starts again."
 
 
 class Attempt:
@@ -38,6 +42,8 @@ class Attempt:
         self.member, self.database, self.row = member, database, row
         self.log: Log = records.load_log(database, row.id)
         self.error: BaseException | None = None
+        self.taken: Sequence[str] = ()
+        """The stored orders that it carries out."""
         self._stored = len(self.log.events)
         self._flushing = False
         self._said: list[str] = []
@@ -61,7 +67,7 @@ class Attempt:
         decisions: Sequence[Decision],
         context: Any,
         listener: Listener | None,
-        stopped: asyncio.Future[None],
+        stopped: asyncio.Future[Stop],
         playback: Playback | None,
     ) -> None:
         row = self.row
@@ -86,7 +92,7 @@ class Attempt:
             if working.cancel():
                 await asyncio.wait([working])
         self.log.listeners.remove(self._store_soon)
-        await self._conclude(job, working, stopped.done())
+        await self._conclude(job, working, stopped.result() if stopped.done() else None)
 
     def _root_job(self, run: Run, *, streaming: bool) -> Job:
         setup, then = self.row.setup, self._beginning["model"]
@@ -137,7 +143,7 @@ class Attempt:
         made = (event.data for event in self.log.of_kind("decision") if event.data["kind"] != "reply")
         return {each["id"]: vars(Decision(each["id"], each["kind"], each["value"])) for each in made}
 
-    async def _conclude(self, job: Job, working: asyncio.Future[Any], stopped: bool) -> None:
+    async def _conclude(self, job: Job, working: asyncio.Future[Any], stop: Stop | None) -> None:
         row = self.row
         error = None if working.cancelled() else working.exception()
         outcome = None if working.cancelled() or error else working.result()
@@ -151,9 +157,13 @@ class Attempt:
                 await self.database.call(self._saver.delete_thread, row.id)
                 return
         # Another process's cancel may have come since the last look.
-        if stopped or await self.database.call(queries.is_asked_to_cancel, self.database, row.id):
+        if stop == "cancel" or await self.database.call(queries.is_asked_to_cancel, self.database, row.id):
             await self.database.call(records.close_unfinished, self.database, row, self.log, "It was cancelled.")
             self._thread_state = self._thread_state.after(records.updates_so_far(row, self.log))
+            return
+        if stop == "leave" and working.cancelled():
+            row.status, row.reason = "queued", _LEFT
+            await self._end()
             return
         row.status = "paused"
         if working.cancelled():
@@ -188,9 +198,8 @@ class Attempt:
         # A later turn can cite only what the conversation still shows.
         shown = queries.to_json(messages) if run.passages else ""
         passages = [each.to_dict() for each in run.passages.values() if each.id in shown]
-        row.status, row.turn = "done", {"messages": messages, "passages": passages}
-        # A later turn's replay starts from these.
-        row.turn["updates"] = settled([*row.setup["edits"], *work.updates])
+        row.status = "done"
+        records.add_turn(row, messages, passages, settled([*row.setup["edits"], *work.updates]))
         row.setup.pop("recording", None)
         row.outcome = {"output": work.output, "sources": [asdict(source) for source in run.citations.sources]}
         self._thread_state = state
@@ -211,8 +220,9 @@ class Attempt:
     async def _save(self, state: list[Any] | None = None) -> None:
         def save() -> None:
             events = self.log.events[self._stored :]
-            queries.save_run(self.database, self.row, [event.to_dict() for event in events], state)
+            queries.save_run(self.database, self.row, [event.to_dict() for event in events], state, self.taken)
             self._stored += len(events)
+            self.taken = ()
 
         await self.database.call(save)
 

@@ -1,9 +1,10 @@
 """Stored runs: reading them back, and closing those that will never finish."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from teamgraph.documents import Source
-from teamgraph.runs.conversation import user_turn
+from teamgraph.runs.conversation import Said, user_turn
 from teamgraph.runs.events import Event, Log
 from teamgraph.runs.pending import Pending
 from teamgraph.runs.result import Beginning, Result
@@ -26,12 +27,14 @@ def beginning_of(database: Database, row: RunRow) -> Beginning:
         kept: Beginning = replay["beginning"]
         return kept
     turns = queries.turns(database, row.thread, row.position or 0)
+    # What a chat client had said before the thread began is kept with the thread's first turn.
+    history = (turns[0] if turns else row.turn or row.setup).get("history", [])
     edits = (edit for edit in row.setup["edits"] if not edit["epoch"])
     return Beginning(
         model=row.setup.get("model"),
         depth=row.setup["budget"]["depth"],
         attachments=row.setup["attachments"],
-        conversation=[said for turn in turns for said in turn["messages"]],
+        conversation=[*history, *(said for turn in turns for said in turn["messages"])],
         passages=[passage for turn in turns for passage in turn["passages"]],
         state=[*(update for turn in turns for update in turn.get("updates", ())), *edits],
     )
@@ -68,21 +71,35 @@ def updates_so_far(row: RunRow, log: Log) -> list[Update]:
     return [*row.setup["edits"], *(update for updates in latest.values() for update in updates)]
 
 
+def add_turn(row: RunRow, messages: list[Said], passages: list[dict[str, Any]], updates: list[Update]) -> None:
+    """A later turn's replay starts from the `updates`."""
+    row.turn = {"messages": messages, "passages": passages, "updates": updates}
+    if "history" in row.setup:
+        row.turn["history"] = row.setup.pop("history")
+
+
 def close_unfinished(database: Database, row: RunRow, log: Log, reason: str) -> None:
     """End a run for good. The conversation keeps what it finished, and says what it did not."""
     note = "\n".join([f"[This request was not finished. {reason}]", *_what_happened(row, log)])
     state: list[Any] | None = None
     if row.position is not None:
         asked = user_turn(row.task, row.setup["attachments"])
-        row.turn = {"messages": [asked, {"role": "assistant", "content": note}], "passages": []}
-        row.turn["updates"] = settled(updates_so_far(row, log))
-        state = [*queries.thread_state(database, row.thread), *row.turn["updates"]]
+        updates = settled(updates_so_far(row, log))
+        add_turn(row, [asked, {"role": "assistant", "content": note}], [], updates)
+        state = [*queries.thread_state(database, row.thread), *updates]
     else:
         row.turn = {"messages": [], "passages": []}
     row.status, row.reason, row.outcome = "cancelled", reason, None
     log.add("run_end", {"status": row.status, "reason": reason}, (row.team,), span="run")
     queries.save_run(database, row, [event.to_dict() for event in log.events], state)
     database.saver.delete_thread(row.id)
+
+
+def fail(database: Database, row: RunRow, log: Log, reason: str, taken: Sequence[str]) -> None:
+    """Say why a run that nobody is waiting on cannot go on. It can be resumed once that is mended."""
+    row.status, row.reason = "failed", reason
+    ended = log.add("run_end", {"status": row.status, "reason": reason}, (row.team,), span="run")
+    queries.save_run(database, row, [ended.to_dict()], taken=taken)
 
 
 def _what_happened(row: RunRow, log: Log) -> list[str]:
@@ -105,6 +122,13 @@ def _what_happened(row: RunRow, log: Log) -> list[str]:
     return list(lines.values())
 
 
+def leave_queue(database: Database, run: str) -> None:
+    """Close a run that has not started. It has no part in its thread yet, so it needs no lock."""
+    row = queries.get_run(database, run)
+    if row.position is None and row.turn is None:
+        close_unfinished(database, row, load_log(database, run), "It was cancelled.")
+
+
 def cancel(database: Database, run: str) -> None:
     """Stop a live run wherever it is, or close one that is waiting to be resumed."""
     row = queries.get_run(database, run)
@@ -118,3 +142,4 @@ def cancel(database: Database, run: str) -> None:
     with database.locks.hold_if_free(row.thread) as idle:
         if idle and (row := queries.get_run(database, run)).turn is None:
             close_unfinished(database, row, load_log(database, run), "It was cancelled.")
+    leave_queue(database, run)

@@ -16,8 +16,8 @@ from pydantic import BaseModel
 from teamgraph.errors import RunFailed, UsageError
 from teamgraph.models.names import name_given
 from teamgraph.redaction import redacted
-from teamgraph.runs import records
-from teamgraph.runs.attempt import Attempt, Listener
+from teamgraph.runs import orders, records
+from teamgraph.runs.attempt import Attempt, Listener, Stop
 from teamgraph.runs.budget import Budget
 from teamgraph.runs.conversation import sendable, text_and_attachments
 from teamgraph.runs.events import Event
@@ -27,13 +27,14 @@ from teamgraph.runs.playback import Playback
 from teamgraph.runs.result import Result
 from teamgraph.runs.state import State, Update
 from teamgraph.runs.store import delete
-from teamgraph.store import queries
+from teamgraph.store import queries, served
 from teamgraph.store.database import Database, opened
 from teamgraph.store.queries import RunRow
 
 LONGEST_TASK = 4_000_000
 UNNAMED_THREADS_IN_MEMORY = 1000
 _CANCEL_POLL_SECONDS = 0.2
+_MOST_CRASHES = 5
 
 Task = str | Sequence[Any]
 
@@ -51,9 +52,9 @@ class Runner:
     """Makes the run a replay."""
 
     async def start(self, task: Task, thread: str | None = None) -> Result:
-        row = self._new_row(task, thread)
+        row = self.new_row(task, thread)
 
-        async def start(database: Database, stopped: asyncio.Future[None]) -> Result:
+        async def start(database: Database, stopped: asyncio.Future[Stop]) -> Result:
             await database.call(queries.add_run, database, row)
             result = await self._take_turn(database, row, (), stopped)
             if not database.path:
@@ -70,12 +71,29 @@ class Runner:
             raise UsageError(f"resume takes a run's id, such as `result.id`, not a {type(run_id).__name__}.")
         self._check()
 
-        async def resume(database: Database, stopped: asyncio.Future[None]) -> Result:
+        async def resume(database: Database, stopped: asyncio.Future[Stop]) -> Result:
             row = await database.call(queries.get_run, database, run_id)
             _check_same_team(row, self.member.outline())
             return await self._take_turn(database, row, decisions, stopped, resuming=True)
 
         return await self._guarded(resume, create=False)
+
+    async def proceed(self, run_id: str) -> Result:
+        """For servers: take a stored run as far as it is due to go, with the orders that wait for it.
+
+        It is safe to repeat, from any process. Cancelling the caller leaves the run for the next call.
+        """
+
+        async def proceed(database: Database, stopped: asyncio.Future[Stop]) -> Result:
+            row = await database.call(queries.get_run, database, run_id)
+            async with _turn(database, row, stopped) as ours:
+                if ours and (due := await database.call(self._due, database, run_id)):
+                    attempt, fresh = due
+                    await attempt.make(fresh, self.context, self.listener, stopped, self._playback_for(attempt))
+                    return attempt.result()
+            return await database.call(records.load_result, database, run_id)
+
+        return await self._guarded(proceed, create=False, stop="leave")
 
     async def events(self, begin: Callable[["Runner"], Coroutine[Any, Any, Result]]) -> AsyncGenerator[Event, None]:
         """Stream `start` or `resume`. The last event carries the result. Leaving early cancels the run."""
@@ -101,12 +119,8 @@ class Runner:
             if running.cancel():
                 await asyncio.wait([running])
 
-    def _check(self) -> None:
-        if self.budget is not None and not isinstance(self.budget, Budget):
-            raise UsageError(f"`budget` is a Budget, such as Budget(calls=20), not {self.budget!r}.")
-        self.member.prepare()
-
-    def _new_row(self, task: Task, thread: str | None) -> RunRow:
+    def new_row(self, task: Task, thread: str | None) -> RunRow:
+        """A run that is checked, and not yet stored."""
         listed = isinstance(task, list | tuple) and all(isinstance(b, dict) and "type" in b for b in task)
         if not isinstance(task, str) and not listed:
             raise UsageError(f"A task is text, or a list of content blocks, not a {type(task).__name__}.")
@@ -131,6 +145,11 @@ class Runner:
         text = sendable(redacted(text))
         return RunRow(run_id, thread or run_id, self.member.name, text, time.time(), setup)
 
+    def _check(self) -> None:
+        if self.budget is not None and not isinstance(self.budget, Budget):
+            raise UsageError(f"`budget` is a Budget, such as Budget(calls=20), not {self.budget!r}.")
+        self.member.prepare()
+
     def _edits(self, epoch: int) -> list[Update]:
         given = self.state or {}
         values = {key: getattr(given, key) for key in given.model_fields_set} if isinstance(given, BaseModel) else given
@@ -138,10 +157,14 @@ class Runner:
         return state.changes(values, "`state`", edit=True)
 
     async def _guarded(
-        self, work: Callable[[Database, asyncio.Future[None]], Coroutine[Any, Any, Result]], *, create: bool
+        self,
+        work: Callable[[Database, asyncio.Future[Stop]], Coroutine[Any, Any, Result]],
+        *,
+        create: bool,
+        stop: Stop = "cancel",
     ) -> Result:
         """Cancelling the caller stops the members' work, and never the bookkeeping."""
-        stopped: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        stopped: asyncio.Future[Stop] = asyncio.get_running_loop().create_future()
 
         async def with_store() -> Result:
             with opened(self.store, create=create) as database:
@@ -155,7 +178,7 @@ class Runner:
         try:
             return await asyncio.shield(running)
         except asyncio.CancelledError:
-            _stop(stopped)
+            _stop(stopped, stop)
             await asyncio.gather(asyncio.shield(running), return_exceptions=True)
             raise
 
@@ -164,17 +187,13 @@ class Runner:
         database: Database,
         row: RunRow,
         decisions: Sequence[Decision],
-        stopped: asyncio.Future[None],
+        stopped: asyncio.Future[Stop],
         *,
         resuming: bool = False,
     ) -> Result:
-        async with _watching(database, row.id, stopped), AsyncExitStack() as stack:
-            waiting = asyncio.ensure_future(stack.enter_async_context(database.locks.hold(row.thread)))
-            await asyncio.wait([waiting, stopped], return_when=asyncio.FIRST_COMPLETED)
-            if waiting.cancel():
-                await asyncio.wait([waiting])
-                return await database.call(_leave_queue, database, row.id)
-            waiting.result()
+        async with _turn(database, row, stopped) as ours:
+            if not ours:
+                return await database.call(records.load_result, database, row.id)
             attempt = await database.call(self._next_attempt, database, row.id, resuming)
             if (fresh := self._amend(attempt, decisions) if resuming else ()) is not None and not attempt.row.turn:
                 await attempt.make(fresh, self.context, self.listener, stopped, self._playback_for(attempt))
@@ -182,6 +201,26 @@ class Runner:
         if attempt.error:
             raise RunFailed(result) from attempt.error
         return result
+
+    def _due(self, database: Database, run_id: str) -> tuple[Attempt, list[Decision]] | None:
+        """With the thread's lock held, a run that is "running" has lost its process."""
+        row, given = queries.get_run(database, run_id), orders.waiting(database, run_id)
+        moving = row.status in ("queued", "running")
+        if row.turn is None and (moving or given.names):
+            try:
+                _check_same_team(row, self.member.outline())
+                attempt = self._next_attempt(database, run_id, resuming=False)
+                attempt.taken = given.names
+                if not given.names:
+                    _check_not_fatal(attempt.log.events)
+                fresh = replace(self, budget=given.budget)._amend(attempt, given.decisions)
+            except UsageError as error:
+                records.fail(database, row, records.load_log(database, run_id), str(error), given.names)
+                return None
+            if fresh is not None:
+                return attempt, fresh
+        served.drop_orders(database, run_id, given.names)
+        return None
 
     def _playback_for(self, attempt: Attempt) -> Playback | None:
         playback = self.playback or Playback.from_setup(attempt.row.setup)
@@ -207,32 +246,40 @@ class Runner:
         row = attempt.row
         pending = {each["id"]: Pending(**each) for each in (row.outcome or {}).get("pending", [])}
         asked = {event.data["id"] for event in attempt.log.of_kind("pending")}
-        fresh: dict[str, Decision] = {}
-        for decision in decisions:
-            if decision.id not in asked:
-                waiting = ", ".join(pending) or "none"
-                raise UsageError(f"Run {row.id} made no request {decision.id!r}. Pending: {waiting}.")
-            # One that was sent twice, or for an old request, is passed over.
-            if decision.id in pending and fresh.setdefault(decision.id, decision) != pending[decision.id].checked(
-                decision
-            ):
-                raise UsageError(f"Two different decisions were given for the request {decision.id}.")
+        fresh = orders.fresh_among(decisions, pending, asked, row.id)
         if row.turn or (pending and not fresh and not self.state and not self.budget):
             return None
         if edits := self._edits(row.setup["epoch"] + 1):
             row.setup |= {"edits": [*row.setup["edits"], *edits], "epoch": row.setup["epoch"] + 1}
         if self.budget:
             row.setup["budget"] = asdict(self.budget)
-        return list(fresh.values())
+        return fresh
 
 
-def _stop(stopped: asyncio.Future[None]) -> None:
+def _stop(stopped: asyncio.Future[Stop], how: Stop = "cancel") -> None:
     if not stopped.done():
-        stopped.set_result(None)
+        stopped.set_result(how)
 
 
 @asynccontextmanager
-async def _watching(database: Database, run_id: str, stopped: asyncio.Future[None]) -> AsyncIterator[None]:
+async def _turn(database: Database, row: RunRow, stopped: asyncio.Future[Stop]) -> AsyncIterator[bool]:
+    """Hold the run's thread. Gives `False` if the run was stopped while it waited."""
+    async with _watching(database, row.id, stopped), AsyncExitStack() as stack:
+        waiting = asyncio.ensure_future(stack.enter_async_context(database.locks.hold(row.thread)))
+        either: list[asyncio.Future[Any]] = [waiting, stopped]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        if waiting.cancel():
+            await asyncio.wait([waiting])
+            if stopped.result() == "cancel":
+                await database.call(records.leave_queue, database, row.id)
+            yield False
+        else:
+            waiting.result()
+            yield True
+
+
+@asynccontextmanager
+async def _watching(database: Database, run_id: str, stopped: asyncio.Future[Stop]) -> AsyncIterator[None]:
     """Listen for a cancel: by a call from this process, or by a flag in the store from another."""
     loop = asyncio.get_running_loop()
 
@@ -255,13 +302,6 @@ async def _watching(database: Database, run_id: str, stopped: asyncio.Future[Non
             del database.stoppers[run_id]
 
 
-def _leave_queue(database: Database, run_id: str) -> Result:
-    row = queries.get_run(database, run_id)
-    if row.position is None and row.turn is None:
-        records.close_unfinished(database, row, records.load_log(database, run_id), "It was cancelled.")
-    return records.load_result(database, run_id)
-
-
 def _check_same_team(row: RunRow, outline: list[str]) -> None:
     before = row.setup["outline"]
     if before != outline:
@@ -272,6 +312,13 @@ def _check_same_team(row: RunRow, outline: list[str]) -> None:
             f"The team has changed since run {row.id} began, so the run's saved work no longer fits. "
             f"{changes} Resume with the team as it was, or start a new run."
         )
+
+
+def _check_not_fatal(events: Sequence[Event]) -> None:
+    """Or a tool that kills its process would do so again at every restart."""
+    marks = [event.kind for event in events if event.kind in ("run_start", "run_end")]
+    if marks[-_MOST_CRASHES:] == ["run_start"] * _MOST_CRASHES:
+        raise UsageError(f"Its process ended {_MOST_CRASHES} times in a row before it finished. It can be resumed.")
 
 
 def _forget_old_threads(memory: Database, thread: str, *, keep: bool) -> None:

@@ -1,4 +1,4 @@
-"""Every query on the store's own tables."""
+"""Queries on runs, their events and their threads."""
 
 import json
 import re
@@ -29,6 +29,12 @@ class RunRow:
     outcome: Json | None = None
     turn: Json | None = None
     """What it added to the conversation. A run that has a turn is closed, and cannot be resumed."""
+    owner: str | None = None
+    """The server that accepted it."""
+    request_key: str | None = None
+    """The client's idempotency key."""
+    digest: str | None = None
+    """Of the conversation that a chat client sent, by which its next request finds the thread."""
 
 
 _COLUMNS = [field.name for field in fields(RunRow)]
@@ -46,19 +52,19 @@ def to_json(value: object, secrets: Sequence[str] = ()) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _secrets(database: Database) -> list[str]:
+def secrets_of(database: Database) -> list[str]:
     """Whatever way an API key came into a run, it is taken out here, on the way to the file."""
     return known_keys() if database.path else []
 
 
 def _values(database: Database, row: RunRow, names: Sequence[str]) -> list[Any]:
-    secrets = _secrets(database)
+    secrets = secrets_of(database)
     row = replace(row, reason=json.loads(to_json(row.reason, secrets)))
     pairs = ((name, getattr(row, name)) for name in names)
     return [to_json(value, secrets) if name in _JSON and value is not None else value for name, value in pairs]
 
 
-def _select(database: Database, clause: str, *values: object) -> list[RunRow]:
+def select_runs(database: Database, clause: str, *values: object) -> list[RunRow]:
     with database.transaction() as sql:
         return [
             RunRow(*(json.loads(v) if name in _JSON and v else v for name, v in zip(_COLUMNS, row, strict=True)))
@@ -72,23 +78,30 @@ def add_run(database: Database, row: RunRow) -> None:
         sql.execute(f"INSERT INTO runs ({', '.join(_COLUMNS)}) VALUES ({marks})", _values(database, row, _COLUMNS))
 
 
-def save_run(database: Database, row: RunRow, events: Sequence[Json] = (), state: list[Json] | None = None) -> None:
-    """Write a run's progress, its latest events and its thread's state, all or nothing."""
+def save_run(
+    database: Database,
+    row: RunRow,
+    events: Sequence[Json] = (),
+    state: list[Json] | None = None,
+    taken: Sequence[str] = (),
+) -> None:
+    """Write a run's progress, its latest events and its thread's state, and drop the orders taken: all or nothing."""
     names = ["setup", "status", "reason", "position", "outcome", "turn"]
     with database.transaction() as sql:
         sql.execute(
             f"UPDATE runs SET {' = ?, '.join(names)} = ? WHERE id = ?", [*_values(database, row, names), row.id]
         )
         sql.executemany(_ADD_EVENT, _event_rows(database, row.id, events))
+        sql.executemany("DELETE FROM orders WHERE run = ? AND name = ?", [(row.id, name) for name in taken])
         if state:
             sql.execute(
                 "INSERT INTO thread_states VALUES (?, ?) ON CONFLICT (thread) DO UPDATE SET updates = excluded.updates",
-                (row.thread, to_json(state, _secrets(database))),
+                (row.thread, to_json(state, secrets_of(database))),
             )
 
 
 def get_run(database: Database, run: str) -> RunRow:
-    for row in _select(database, "WHERE id = ?", run):
+    for row in select_runs(database, "WHERE id = ?", run):
         return row
     if database.path:
         raise UsageError(f"{database.path} has no run {run!r}.")
@@ -97,13 +110,13 @@ def get_run(database: Database, run: str) -> RunRow:
 
 def latest_runs(database: Database, limit: int, thread: str | None = None) -> list[RunRow]:
     if thread is None:
-        return _select(database, "ORDER BY created DESC LIMIT ?", limit)
-    return _select(database, "WHERE thread = ? ORDER BY created DESC LIMIT ?", thread, limit)
+        return select_runs(database, "ORDER BY created DESC LIMIT ?", limit)
+    return select_runs(database, "WHERE thread = ? ORDER BY created DESC LIMIT ?", thread, limit)
 
 
 def last_started(database: Database, thread: str) -> RunRow | None:
     clause = "WHERE thread = ? AND position IS NOT NULL ORDER BY position DESC LIMIT 1"
-    return next(iter(_select(database, clause, thread)), None)
+    return next(iter(select_runs(database, clause, thread)), None)
 
 
 def latest_threads(database: Database, limit: int) -> list[tuple[str, int, float]]:
@@ -128,7 +141,7 @@ _ADD_EVENT = "INSERT INTO events VALUES (?, ?, ?) ON CONFLICT (run, seq) DO NOTH
 
 
 def _event_rows(database: Database, run: str, events: Sequence[Json]) -> list[tuple[str, int, str]]:
-    secrets = _secrets(database)
+    secrets = secrets_of(database)
     return [(run, event["seq"], to_json(event, secrets)) for event in events]
 
 
@@ -137,9 +150,9 @@ def add_events(database: Database, run: str, events: Sequence[Json]) -> None:
         sql.executemany(_ADD_EVENT, _event_rows(database, run, events))
 
 
-def events_of(database: Database, run: str) -> list[Json]:
+def events_of(database: Database, run: str, after: int = 0) -> list[Json]:
     with database.transaction() as sql:
-        found = sql.execute("SELECT body FROM events WHERE run = ? ORDER BY seq", (run,)).fetchall()
+        found = sql.execute("SELECT body FROM events WHERE run = ? AND seq > ? ORDER BY seq", (run, after)).fetchall()
         return [json.loads(body) for (body,) in found]
 
 
@@ -157,6 +170,7 @@ def delete_runs(database: Database, thread: str, runs: Sequence[str]) -> None:
     """A thread's state goes with its last run."""
     with database.transaction() as sql:
         sql.executemany("DELETE FROM events WHERE run = ?", [(run,) for run in runs])
+        sql.executemany("DELETE FROM orders WHERE run = ?", [(run,) for run in runs])
         sql.executemany("DELETE FROM runs WHERE id = ?", [(run,) for run in runs])
         sql.execute(
             "DELETE FROM thread_states WHERE thread = ? AND NOT EXISTS (SELECT 1 FROM runs WHERE thread = ?)",

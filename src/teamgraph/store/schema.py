@@ -17,10 +17,17 @@ MIGRATIONS: list[list[str]] = [
             created DOUBLE PRECISION NOT NULL,
             setup TEXT NOT NULL,
             outcome TEXT,
-            turn TEXT
+            turn TEXT,
+            owner TEXT,
+            request_key TEXT,
+            digest TEXT
         )""",
         "CREATE UNIQUE INDEX runs_by_thread ON runs (thread, position)",
         "CREATE INDEX runs_by_age ON runs (created)",
+        "CREATE INDEX runs_by_owner ON runs (owner, created) WHERE owner IS NOT NULL",
+        "CREATE UNIQUE INDEX runs_by_key ON runs (owner, request_key) WHERE request_key IS NOT NULL",
+        "CREATE INDEX runs_by_digest ON runs (owner, digest) WHERE digest IS NOT NULL",
+        "CREATE TABLE orders (run TEXT NOT NULL, name TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (run, name))",
         """CREATE TABLE events (
             run TEXT NOT NULL,
             seq INTEGER NOT NULL,

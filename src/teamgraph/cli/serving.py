@@ -1,0 +1,78 @@
+"""The command that puts a team behind a server."""
+
+import os
+import secrets
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+from urllib.parse import quote
+
+from typer import Option
+
+from teamgraph.cli import options
+from teamgraph.cli.origin import Origin
+from teamgraph.errors import UsageError
+
+if TYPE_CHECKING:
+    from teamgraph.runs.budget import Budget
+
+
+def serve(
+    docs: options.Docs = None,
+    web: options.Web = False,
+    team: options.Team = None,
+    model: options.Model = None,
+    store: options.StorePath = None,
+    port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 takes a free one.")] = 8000,
+    host: Annotated[str, Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
+    allow_host: Annotated[list[str] | None, Option(metavar="NAME", help="Also answer to this host name.")] = None,
+    name: Annotated[
+        str | None, Option("--name", metavar="NAME", help="Marks its runs in the store. Default: from the team's path.")
+    ] = None,
+    calls: options.Calls = None,
+    tokens: options.Tokens = None,
+    cost: options.Cost = None,
+    seconds: options.Seconds = None,
+    depth: options.Depth = None,
+    parallel: options.Parallel = None,
+    ceiling: Annotated[
+        str | None, Option(metavar="JSON", help='How far clients may raise the budget, such as {"calls": 500}.')
+    ] = None,
+    running: Annotated[int, Option(metavar="N", help="Runs at work at once.")] = 200,
+    queued: Annotated[int, Option(metavar="N", help="Runs that may wait beyond those.")] = 1000,
+    grace: Annotated[float, Option(metavar="S", help="Time that runs get to finish at a stop.")] = 5,
+) -> None:
+    """Serve a team: a console, an HTTP API, OpenAI's chat API and MCP. TEAMGRAPH_TOKEN sets the token."""
+    origin = Origin.given(team, docs, web, model)
+    # Out of the environment, where the team's tools and their child processes would find it.
+    token = os.environ.pop("TEAMGRAPH_TOKEN", "") or secrets.token_hex(24)
+
+    from teamgraph.runs.budget import Budget
+    from teamgraph.serve import Limits, TeamApp, logs, process
+    from teamgraph.serve.service import Service
+    from teamgraph.store.database import opened
+
+    given = options.limits(calls=calls, tokens=tokens, cost=cost, seconds=seconds, depth=depth, parallel=parallel)
+    budget, limits = Budget(**given), Limits(running=running, queued=queued, grace=grace)
+    settings: dict[str, Any] = {"budget": budget, "ceiling": _ceiling(budget, ceiling), "limits": limits}
+    settings |= {"store": options.store_at(store), "name": name or _name(origin), "origin": origin.to_dict()}
+    # The port and the store first: a fault in either should not wait for documents to be read.
+    with process.listen(host, port) as listener, opened(settings["store"]):
+        app = TeamApp(Service(origin.build(), **settings), token, [host, *(allow_host or ())])
+        shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+        link = f"http://{shown}:{listener.getsockname()[1]}/#token={quote(token, safe='')}"
+        logs.log_to_standard_error()
+        process.Server(app, lambda: print(link, flush=True)).run([listener])
+
+
+def _ceiling(budget: "Budget", given: str | None) -> "Budget":
+    limits = options.json_object(given, "--ceiling")
+    if unknown := limits.keys() - vars(budget).keys():
+        raise UsageError(f"A budget has no limit {unknown.pop()!r}. Limits: {', '.join(vars(budget))}.")
+    return replace(budget, **limits)
+
+
+def _name(origin: Origin) -> str:
+    """The same after the team or its model is edited, and different for another file or folder of documents."""
+    parts = [str(Path(part).expanduser().resolve()) for part in (origin.team, origin.docs) if part]
+    return " ".join([*parts, *["--web"] * origin.web])
