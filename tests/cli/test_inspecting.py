@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -40,3 +41,10 @@ def test_reading_a_store_imports_no_langchain(teamgraph, command):
     assert "teamgraph.cli" in ran.stderr
     assert "langchain" not in ran.stderr
     assert "langgraph" not in ran.stderr
+
+
+def test_a_chinese_query_works_in_an_ascii_locale(folder):
+    (folder / "notes.md").write_text("培训预算是八千元。", encoding="utf-8")
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [sys.executable, "-m", "teamgraph", "search", "培训", "--docs", "notes.md"]
+    assert "八千元" in subprocess.run(command, env=ascii_only, capture_output=True).stdout.decode()

@@ -103,7 +103,7 @@ def search(
     as_json: options.AsJson = False,
 ) -> None:
     """Show the passages that retrieval finds."""
-    found = open_documents(docs).search(query, k)
+    found = open_documents(docs).search(options.as_typed(query), k)
     if as_json:
         write_json([passage.to_dict() for passage in found])
         return

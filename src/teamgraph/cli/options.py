@@ -42,6 +42,11 @@ def store_at(given: str | None) -> str:
     return os.environ.get("TEAMGRAPH_STORE") or str(user_data_path("teamgraph", appauthor=False) / "runs.db")
 
 
+def as_typed(argument: str) -> str:
+    """In an ASCII locale, Python hands other characters over as escaped bytes."""
+    return argument.encode(errors="surrogateescape").decode(errors="replace")
+
+
 def limits(**given: float | None) -> dict[str, Any]:
     return {name: limit for name, limit in given.items() if limit is not None}
 

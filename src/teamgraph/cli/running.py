@@ -68,7 +68,7 @@ def run(
     from teamgraph.cli.sitting import EXIT_STATUS, Sitting, check_writable
 
     origin = Origin.given(team, docs, web, model)
-    text = _standard_input() if task == "-" else task
+    text = _standard_input() if task == "-" else options.as_typed(task)
     if not text.strip():
         raise UsageError("The task is empty. Say what the team should do.")
     if thread and no_store:
