@@ -6,7 +6,7 @@ import pytest
 from langchain.agents.middleware import HumanInTheLoopMiddleware
 from langchain_core.tools import StructuredTool
 
-from teamgraph import Agent, Network, Supervisor, UsageError, Workflow, load_team
+from teamgraph import Agent, Budget, Network, Supervisor, UsageError, Workflow, load_team
 from teamgraph.insight.evaluation import Case, designs, evaluate, load_cases
 from teamgraph.testing import ScriptedModel, call, delegate, step
 from tests.insight.evaluation.shop import able, find_invoice, invoices, members, shop
@@ -19,6 +19,12 @@ def test_each_design_runs_every_case_and_its_spending_is_its_own():
         "network": (1, 2.5),
         "single agent": (1, 2),
     }
+
+
+def test_a_comparison_says_when_the_budget_cut_a_design_short():
+    report = evaluate(shop(), invoices(1), compare=True, budget=Budget(calls=2))
+    assert [score.paused for score in report.scores.values()] == [1, 0, 0]
+    assert "Runs that reached their budget (1)" in str(report)
 
 
 def test_a_route_neither_fails_the_single_agent_nor_burdens_the_teams():

@@ -75,6 +75,8 @@ class Evaluation:
                 notes.append(f"The scores leave out {unpaired:,} of those, whose cases not every team had finished.")
         if self.differences and (outages := sum(bool(trial.unanswered) for trial in self.trials)):
             notes.append(f"Runs that failed on a model call ({outages:,}) count as misses, and can tilt the verdict.")
+        if self.differences and (spent := sum(trial.out_of_budget for trial in self.trials)):
+            notes.append(f"Runs that reached their budget ({spent:,}) count as misses, and can tilt the verdict.")
         models = {team: {name for each in trials for name in each.models} for team, trials in self._paired.items()}
         if len({frozenset(names) for names in models.values() if names}) > 1:
             used = "; ".join(f"{team}: {', '.join(sorted(names)) or 'none'}" for team, names in models.items())

@@ -42,6 +42,10 @@ class Trial:
         calls = (event.data for event in self.result.trace if event.kind == "model_end")
         return {call["model"] for call in calls if "error" in call} if self.result.status == "failed" else set()
 
+    @property
+    def out_of_budget(self) -> bool:
+        return any(event.data.get("spent") for event in self.result.trace if event.kind == "run_end")
+
     def to_dict(self) -> dict[str, Any]:
         result = self.result
         return {
