@@ -1,5 +1,6 @@
 """A team as one self-contained SVG picture, in the reader's light or dark colours."""
 
+import json
 import math
 from collections.abc import Iterator
 from html import escape
@@ -43,7 +44,7 @@ def svg(member: Member) -> str:
         f"<style>{_style(0)}\n@media (prefers-color-scheme: dark) {{{_style(1)}}}</style>",
         # Its own background keeps it readable where a notebook's theme is not the system's.
         f'<rect class="tg-page" x="{-_BORDER}" y="{-_BORDER}" width="{width}" height="{height}" rx="12"/>',
-        *(part for frame in layout.root.walk() for part in _framed(frame)),
+        *(part for frame, path in _with_paths(layout.root) for part in _framed(frame, path)),
         *(part for wire in layout.wires for part in _wired(wire)),
         *legend,
         "</svg>",
@@ -59,13 +60,24 @@ def _style(scheme: int) -> str:
     return " ".join(rules)
 
 
-def _framed(frame: Frame) -> Iterator[str]:
+def _with_paths(frame: Frame, around: tuple[str, ...] = ()) -> Iterator[tuple[Frame, tuple[str, ...]]]:
+    path = (*around, frame.box.name)
+    yield frame, path
+    for row in frame.rows:
+        for inner in row:
+            yield from _with_paths(inner, path)
+
+
+def _framed(frame: Frame, path: tuple[str, ...]) -> Iterator[str]:
     kind = frame.box.kind
     is_pill = kind in ("hub", "end")
     accent = "agent" if kind == "agent" else "code" if kind in ("function", "graph") else "team"
     look = f'class="tg-page tg-{"edge" if is_pill else accent}-line" rx="{12 if is_pill else 8}"'
     if frame.rows:
         look = f'class="tg-{accent} tg-{"agent" if kind == "agent" else "edge"}-line" fill-opacity="0.07" rx="10"'
+    if not is_pill:
+        # As in events, so that a page can light the members at work.
+        look += f' data-path="{escape(json.dumps(path))}"'
     yield f'<rect {look} x="{frame.x:.1f}" y="{frame.y:.1f}" width="{frame.width:.1f}" height="{frame.height:.1f}"/>'
     if is_pill:
         yield _written(frame.lines[0], frame.centre, frame.y + frame.height / 2 + 4, "note", ' text-anchor="middle"')
