@@ -5,8 +5,8 @@ import os
 import pytest
 
 from teamgraph import Budget, RunFailed
-from teamgraph.insight import assert_replays, diagnose, record, replay
-from tests.runs.chaos import Chaos, Injected
+from teamgraph.insight import assert_replays, diagnose, record
+from tests.runs.chaos import Chaos
 
 
 def finished(chaos):
