@@ -157,7 +157,8 @@ class Attempt:
                 await self.database.call(self._saver.delete_thread, row.id)
                 return
         # Another process's cancel may have come since the last look.
-        if stop == "cancel" or await self.database.call(queries.is_asked_to_cancel, self.database, row.id):
+        flagged = await self.database.call(queries.asked_to_cancel, self.database, row.id)
+        if stop == "cancel" or flagged:
             await self.database.call(records.close_unfinished, self.database, row, self.log, "It was cancelled.")
             self._thread_state = self._thread_state.after(records.updates_so_far(row, self.log))
             return

@@ -129,14 +129,21 @@ def leave_queue(database: Database, run: str) -> None:
         close_unfinished(database, row, load_log(database, run), "It was cancelled.")
 
 
+def stop_here(database: Database, run: str) -> bool:
+    """Whether the run is live in this process."""
+    stoppers = list(database.stoppers.get(run, ()))
+    for stop in stoppers:
+        stop()
+    return bool(stoppers)
+
+
 def cancel(database: Database, run: str) -> None:
     """Stop a live run wherever it is, or close one that is waiting to be resumed."""
     row = queries.get_run(database, run)
     if row.turn is not None:
         return
     queries.ask_to_cancel(database, run)
-    if stop := database.stoppers.get(run):
-        stop()
+    if stop_here(database, run):
         return
     # If the thread is busy, its holder either is this run and sees the flag, or closes this run.
     with database.locks.hold_if_free(row.thread) as idle:

@@ -4,8 +4,8 @@ import asyncio
 import os
 import secrets
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Coroutine, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from collections.abc import AsyncGenerator, Callable, Coroutine, Mapping, Sequence
+from contextlib import suppress
 from contextvars import copy_context
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -27,13 +27,13 @@ from teamgraph.runs.playback import Playback
 from teamgraph.runs.result import Result
 from teamgraph.runs.state import State, Update
 from teamgraph.runs.store import delete
+from teamgraph.runs.turns import halt, turn
 from teamgraph.store import queries, served
 from teamgraph.store.database import Database, opened
 from teamgraph.store.queries import RunRow
 
 LONGEST_TASK = 4_000_000
 UNNAMED_THREADS_IN_MEMORY = 1000
-_CANCEL_POLL_SECONDS = 0.2
 _MOST_CRASHES = 5
 
 Task = str | Sequence[Any]
@@ -86,7 +86,7 @@ class Runner:
 
         async def proceed(database: Database, stopped: asyncio.Future[Stop]) -> Result:
             row = await database.call(queries.get_run, database, run_id)
-            async with _turn(database, row, stopped) as ours:
+            async with turn(database, row, stopped) as ours:
                 if ours and (due := await database.call(self._due, database, run_id)):
                     attempt, fresh = due
                     await attempt.make(fresh, self.context, self.listener, stopped, self._playback_for(attempt))
@@ -178,7 +178,7 @@ class Runner:
         try:
             return await asyncio.shield(running)
         except asyncio.CancelledError:
-            _stop(stopped, stop)
+            halt(stopped, stop)
             await asyncio.gather(asyncio.shield(running), return_exceptions=True)
             raise
 
@@ -191,7 +191,7 @@ class Runner:
         *,
         resuming: bool = False,
     ) -> Result:
-        async with _turn(database, row, stopped) as ours:
+        async with turn(database, row, stopped) as ours:
             if not ours:
                 return await database.call(records.load_result, database, row.id)
             attempt = await database.call(self._next_attempt, database, row.id, resuming)
@@ -230,7 +230,7 @@ class Runner:
 
     def _next_attempt(self, database: Database, run_id: str, resuming: bool) -> Attempt:
         row = queries.get_run(database, run_id)
-        if row.turn is None and queries.is_asked_to_cancel(database, run_id):
+        if row.turn is None and queries.asked_to_cancel(database, run_id):
             records.close_unfinished(database, row, records.load_log(database, run_id), "It was cancelled.")
         if resuming and row.status == "cancelled":
             raise UsageError(f"Run {run_id} cannot be resumed. {row.reason} Send a new message on its thread.")
@@ -254,52 +254,6 @@ class Runner:
         if self.budget:
             row.setup["budget"] = asdict(self.budget)
         return fresh
-
-
-def _stop(stopped: asyncio.Future[Stop], how: Stop = "cancel") -> None:
-    if not stopped.done():
-        stopped.set_result(how)
-
-
-@asynccontextmanager
-async def _turn(database: Database, row: RunRow, stopped: asyncio.Future[Stop]) -> AsyncIterator[bool]:
-    """Hold the run's thread. Gives `False` if the run was stopped while it waited."""
-    async with _watching(database, row.id, stopped), AsyncExitStack() as stack:
-        waiting = asyncio.ensure_future(stack.enter_async_context(database.locks.hold(row.thread)))
-        either: list[asyncio.Future[Any]] = [waiting, stopped]
-        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
-        if waiting.cancel():
-            await asyncio.wait([waiting])
-            if stopped.result() == "cancel":
-                await database.call(records.leave_queue, database, row.id)
-            yield False
-        else:
-            waiting.result()
-            yield True
-
-
-@asynccontextmanager
-async def _watching(database: Database, run_id: str, stopped: asyncio.Future[Stop]) -> AsyncIterator[None]:
-    """Listen for a cancel: by a call from this process, or by a flag in the store from another."""
-    loop = asyncio.get_running_loop()
-
-    def stop() -> None:
-        loop.call_soon_threadsafe(_stop, stopped)
-
-    async def poll() -> None:
-        while True:
-            await asyncio.sleep(_CANCEL_POLL_SECONDS)
-            if await database.call(queries.is_asked_to_cancel, database, run_id):
-                _stop(stopped)
-
-    database.stoppers.setdefault(run_id, stop)
-    polling = asyncio.ensure_future(poll())
-    try:
-        yield
-    finally:
-        polling.cancel()
-        if database.stoppers.get(run_id) is stop:
-            del database.stoppers[run_id]
 
 
 def _check_same_team(row: RunRow, outline: list[str]) -> None:

@@ -6,16 +6,16 @@ import sqlite3
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from json import JSONDecodeError
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from teamgraph.errors import StoreError, UsageError
 from teamgraph.store.locks import ThreadLocks, setting_up
-from teamgraph.store.sqlite import connect, explained, open_store
+from teamgraph.store.sqlite import Journal, connect, explained, open_store
+from teamgraph.store.writer import Writer
 
 if TYPE_CHECKING:
     from langgraph.checkpoint.base import BaseCheckpointSaver
@@ -30,22 +30,26 @@ class Database:
     def __init__(self, path: Path | None = None) -> None:
         self.path = path
         self.users = 0
-        self.stoppers: dict[str, Callable[[], None]] = {}
+        self.stoppers: dict[str, list[Callable[[], None]]] = {}
         """What stops each run that is live in this process."""
+        self.polled = 0.0
+        """When it was last asked whether another process has cancelled one of them."""
         self.unnamed: OrderedDict[str, None] = OrderedDict()
         """Finished threads in memory that nobody named, oldest first."""
         self._guard = threading.RLock()
         self._closing = ExitStack()
         self._folder = Path(f"{path}.locks") if path else None
         self.locks = ThreadLocks(self._folder)
+        self._journal = Journal(path)
         with self._alone():
             self._connection = self._closing.enter_context(closing(open_store(path)))
+            self._journal.take_over(self._connection)
         # One writer keeps writes in order: a step's events are on disk before its checkpoint.
-        self._writer = self._closing.enter_context(ThreadPoolExecutor(1, "teamgraph-store")) if path else None
+        self._writer = Writer(self._journal.sync) if path else None
 
     def close(self) -> None:
         if self._writer:
-            self._writer.shutdown()
+            self._writer.close()
         self._closing.close()
 
     def __del__(self) -> None:
@@ -56,13 +60,14 @@ class Database:
     def transaction(self) -> Iterator[sqlite3.Connection]:
         with self._explaining(), self._guard, self._connection:
             yield self._connection
+        self._settle()
 
     async def call(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Run a query in its turn, off the event loop. It finishes even if the caller is cancelled."""
         if self._writer is None:
             return function(*args, **kwargs)
         with self._explaining():
-            return await asyncio.shield(asyncio.wrap_future(self._writer.submit(function, *args, **kwargs)))
+            return await asyncio.wrap_future(self._writer.submit(partial(function, *args, **kwargs)))
 
     def scrub(self) -> None:
         """Deleted rows are overwritten in the file, but SQLite's log keeps them while the store is in use."""
@@ -71,7 +76,7 @@ class Database:
 
     def soon(self, function: Callable[[], None]) -> None:
         if self._writer:
-            self._writer.submit(function)
+            self._writer.soon(function)
 
     @cached_property
     def saver(self) -> "BaseCheckpointSaver[Any]":
@@ -80,7 +85,16 @@ class Database:
         if self.path is None:
             return memory_saver()
         with self._alone():
-            return file_saver(self._closing.enter_context(closing(connect(self.path))), self.call)
+            connection = self._closing.enter_context(closing(connect(self.path)))
+            saver = file_saver(connection, self.call, self._settle)
+            self._journal.take_over(connection)
+            return saver
+
+    def _settle(self) -> None:
+        """Put a write on the disk, unless the writer made it and so will."""
+        if self._writer and not self._writer.is_here:
+            with self._explaining():
+                self._journal.sync()
 
     @contextmanager
     def _alone(self) -> Iterator[None]:

@@ -161,9 +161,10 @@ def ask_to_cancel(database: Database, run: str) -> None:
         sql.execute("UPDATE runs SET cancel = 1 WHERE id = ?", (run,))
 
 
-def is_asked_to_cancel(database: Database, run: str) -> bool:
+def asked_to_cancel(database: Database, *runs: str) -> list[str]:
+    query = f"SELECT id FROM runs WHERE cancel = 1 AND id IN ({', '.join('?' * len(runs))})"
     with database.transaction() as sql:
-        return bool(sql.execute("SELECT 1 FROM runs WHERE id = ? AND cancel = 1", (run,)).fetchone())
+        return [run for (run,) in sql.execute(query, runs).fetchall()]
 
 
 def delete_runs(database: Database, thread: str, runs: Sequence[str]) -> None:

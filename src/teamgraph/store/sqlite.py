@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import threading
 from contextlib import closing
 from json import JSONDecodeError
 from pathlib import Path
@@ -20,6 +21,30 @@ def connect(path: Path | None) -> sqlite3.Connection:
     connection.execute("PRAGMA synchronous = FULL")
     connection.execute("PRAGMA secure_delete = ON")
     return connection
+
+
+class Journal:
+    """Syncs SQLite's log on request, and not at every commit. What was committed before a sync survives a power cut."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._log = Path(f"{path}-wal")
+        self._connections: list[sqlite3.Connection] = []
+        # For each thread, since the count takes in rows that another has not yet committed.
+        self._synced = threading.local()
+
+    def take_over(self, connection: sqlite3.Connection) -> None:
+        # A store that was copied may have no log, and then syncs by itself.
+        if connection.execute("PRAGMA journal_mode").fetchone()[0] == "wal":
+            connection.execute("PRAGMA synchronous = NORMAL")
+            self._connections.append(connection)
+
+    def sync(self) -> None:
+        changes = sum(each.total_changes for each in self._connections)
+        if changes != getattr(self._synced, "changes", 0):
+            # SQLite holds no lock on this file, so closing it here drops none.
+            with self._log.open("r+b", buffering=0) as log:
+                os.fsync(log.fileno())
+            self._synced.changes = changes
 
 
 def open_store(path: Path | None) -> sqlite3.Connection:
