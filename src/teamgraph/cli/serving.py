@@ -2,6 +2,8 @@
 
 import os
 import secrets
+import sys
+from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -26,6 +28,7 @@ def serve(
     port: Annotated[int, Option(metavar="N", min=0, max=65535, help="0 takes a free one.")] = 8000,
     host: Annotated[str, Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
     allow_host: Annotated[list[str] | None, Option(metavar="NAME", help="Also answer to this host name.")] = None,
+    stdio: Annotated[bool, Option("--stdio", help="Serve only MCP, on standard input and output.")] = False,
     name: Annotated[
         str | None, Option("--name", metavar="NAME", help="Marks its runs in the store. Default: from the team's path.")
     ] = None,
@@ -48,21 +51,43 @@ def serve(
     token = os.environ.pop("TEAMGRAPH_TOKEN", "") or secrets.token_hex(24)
 
     from teamgraph.runs.budget import Budget
-    from teamgraph.serve import Limits, TeamApp, logs, process
-    from teamgraph.serve.service import Service
-    from teamgraph.store.database import opened
+    from teamgraph.serve import Limits
 
     given = options.limits(calls=calls, tokens=tokens, cost=cost, seconds=seconds, depth=depth, parallel=parallel)
     budget, limits = Budget(**given), Limits(running=running, queued=queued, grace=grace)
     settings: dict[str, Any] = {"budget": budget, "ceiling": _ceiling(budget, ceiling), "limits": limits}
     settings |= {"store": options.store_at(store), "name": name or _name(origin), "origin": origin.to_dict()}
+    if stdio:
+        _on_stdio(origin, settings)
+    else:
+        _on_port(origin, settings, token, host, port, allow_host or [])
+
+
+def _on_port(origin: Origin, settings: dict[str, Any], token: str, host: str, port: int, names: list[str]) -> None:
+    from teamgraph.serve import TeamApp, logs, process
+    from teamgraph.serve.service import Service
+    from teamgraph.store.database import opened
+
     # The port and the store first: a fault in either should not wait for documents to be read.
     with process.listen(host, port) as listener, opened(settings["store"]):
-        app = TeamApp(Service(origin.build(), **settings), token, [host, *(allow_host or ())])
         shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+        app = TeamApp(Service(origin.build(), **settings), token, [shown, *names])
         link = f"http://{shown}:{listener.getsockname()[1]}/#token={quote(token, safe='')}"
         logs.log_to_standard_error()
         process.Server(app, lambda: print(link, flush=True)).run([listener])
+
+
+def _on_stdio(origin: Origin, settings: dict[str, Any]) -> None:
+    import asyncio
+
+    from teamgraph.serve import logs
+    from teamgraph.serve.service import Service
+    from teamgraph.serve.stdio import serve_stdio
+
+    with redirect_stdout(sys.stderr):  # What the team's module prints would reach the client as a message.
+        service = Service(origin.build(), **settings)
+    logs.log_to_standard_error()
+    asyncio.run(serve_stdio(service))
 
 
 def _ceiling(budget: "Budget", given: str | None) -> "Budget":

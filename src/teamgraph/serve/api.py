@@ -25,6 +25,8 @@ async def _service(request: Request) -> Service:
 Served = Annotated[Service, Depends(_service)]
 Key = Annotated[str | None, Header(alias="Idempotency-Key", max_length=200)]
 
+_EVENTS = {"text/event-stream": {"schema": {"type": "object", "required": ["id", "event", "data"]}}}
+
 router = APIRouter(prefix="/api", tags=["runs"])
 
 
@@ -68,7 +70,7 @@ async def read_run(
     return await _shown(service, id)
 
 
-@router.get("/runs/{id}/events", response_class=EventStream)
+@router.get("/runs/{id}/events", response_class=Response, responses={200: {"content": _EVENTS}})
 async def stream_events(
     service: Served, id: str, last: Annotated[str, Header(alias="Last-Event-ID", pattern=CURSOR)] = ""
 ) -> Response:

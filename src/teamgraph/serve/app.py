@@ -13,6 +13,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
+from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from teamgraph.errors import StoreError, UsageError
@@ -20,9 +21,11 @@ from teamgraph.members.adopt import adopted
 from teamgraph.redaction import keep_secret, redacted
 from teamgraph.runs.budget import Budget
 from teamgraph.serve import api, pages, shapes
+from teamgraph.serve.chat import routes as chat
 from teamgraph.serve.guard import Guard, checked_token
 from teamgraph.serve.limits import Limits
 from teamgraph.serve.logs import RequestLog, logger
+from teamgraph.serve.mcp import mcp_server
 from teamgraph.serve.refusals import Refusal
 from teamgraph.serve.service import Service
 
@@ -67,7 +70,13 @@ class TeamApp(FastAPI):
             "responses": {"4XX": {"model": shapes.Error, "description": "Refused"}},
         }
         self.include_router(api.router, **described)
+        self.include_router(chat.router, **described)
         self.include_router(pages.router)
+        # With no sessions, a client carries on across a restart.
+        self._mcp = mcp_server(service).http_app(
+            "/mcp", stateless_http=True, host_origin_protection=False, max_request_body_size=service.limits.body
+        )
+        self.router.routes.append(Route("/mcp", self._mcp))
         for kind in (Refusal, UsageError, StoreError, RequestValidationError, HTTPException, Exception):
             self.add_exception_handler(kind, _explain)
         names = [hosts] if isinstance(hosts, str) else hosts
@@ -105,7 +114,7 @@ class TeamApp(FastAPI):
         return living
 
     async def _live(self, ready: asyncio.Future[None]) -> None:
-        async with self.service.running():
+        async with self._mcp.lifespan(self._mcp), self.service.running():
             ready.set_result(None)
             await asyncio.Future()
 

@@ -2,9 +2,10 @@
 
 import secrets
 from collections.abc import Sequence
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from teamgraph.errors import UsageError
@@ -33,6 +34,10 @@ def own_path(scope: Scope) -> str:
     """Below the place where the app is mounted."""
     path: str = scope["path"]
     return path.removeprefix(scope.get("root_path", ""))
+
+
+def console_address(request: Request) -> str:
+    return f"{request.url.scheme}://{request.url.netloc}{quote(request.scope.get('root_path', ''))}/"
 
 
 class Guard:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from teamgraph.errors import StoreError
 from teamgraph.runs import orders, records
 from teamgraph.runs.budget import Budget
 from teamgraph.runs.events import Event
@@ -14,6 +15,10 @@ from teamgraph.store.database import Database
 from teamgraph.store.queries import RunRow
 
 MOVING = ("queued", "running")
+
+
+def waits_for_a_person(row: RunRow) -> bool:
+    return bool((row.outcome or {}).get("pending"))
 
 
 @dataclass(frozen=True)
@@ -64,7 +69,13 @@ class Ledger:
             raise Refusal(409, message, code="foreign_thread", param="thread")
         if check and first:
             check(self.rows(1, thread=row.thread)[0])
-        queries.add_run(self.database, replace(row, owner=self.owner))
+        try:
+            queries.add_run(self.database, replace(row, owner=self.owner))
+        except StoreError:
+            # Another server of this team may have just taken the same request.
+            if earlier := self.repeated(row):
+                return earlier
+            raise
         return row
 
     def order(self, run: str, decisions: Sequence[Decision], budget: Budget | None) -> RunRow:

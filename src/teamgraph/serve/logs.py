@@ -35,6 +35,10 @@ def log_to_standard_error() -> None:
     handler.setFormatter(JsonLines())
     logging.basicConfig(handlers=[handler], force=True)
     logging.captureWarnings(True)
+    # FastMCP prints in a style of its own.
+    logging.getLogger("fastmcp").handlers.clear()
+    logging.getLogger("fastmcp").propagate = True
+    logging.getLogger("fastmcp").setLevel(logging.WARNING)
     logger.setLevel(logging.INFO)
 
 

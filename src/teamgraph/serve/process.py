@@ -1,6 +1,8 @@
 """The server as a process of its own: its socket, its logs and its signals."""
 
+import gc
 import socket
+import sys
 from collections.abc import Callable
 from types import FrameType
 
@@ -17,6 +19,15 @@ def listen(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
         raise UsageError(f"Cannot listen on {host}, port {port}: {error.strerror}. Pass another --port.") from None
+
+
+def _tune() -> None:
+    """For a process that does nothing else."""
+    # By default the collector takes a fifth of the time under load, much of it on modules that never go away.
+    gc.freeze()
+    gc.set_threshold(20_000, 5, 5)
+    # The store's thread gives the interpreter up at every call into SQLite, and waits this long to get it back.
+    sys.setswitchinterval(0.0005)
 
 
 class Server(uvicorn.Server):
@@ -38,6 +49,7 @@ class Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
         if self.started:
+            _tune()
             self._announce()
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:

@@ -95,7 +95,7 @@ class Service:
         """Returns once the run is on disk. `check` may refuse to follow the thread's latest run."""
         budget = changed(self.budget, asked.budget or {}, self.ceiling)
         row = replace(self._runner, budget=budget).new_row(asked.task, asked.thread)
-        row.request_key, row.digest = asked.key, asked.digest
+        row.request_key, row.digest = asked.key or None, asked.digest
         if asked.key:
             row.setup["request"] = asked.digest or digest_of([asked.task, asked.thread, asked.budget])
             # Before the limits: the run that it repeats may be what fills them.

@@ -1,0 +1,1 @@
+"""OpenAI's chat API, with the team as its one model."""
