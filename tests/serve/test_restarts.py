@@ -1,6 +1,9 @@
+import os
 import signal
+import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +11,7 @@ from teamgraph import Agent, Store
 from teamgraph.serve import Limits
 from teamgraph.testing import ScriptedModel
 from tests.serve.servers import answer_in, in_process, in_thread, until
+from tests.serve.teams import clerk, hold
 
 
 def test_a_server_that_is_killed_with_50_runs_in_flight_finishes_them_all_after_a_restart(tmp_path):
@@ -85,3 +89,57 @@ def test_a_run_whose_team_has_changed_fails_and_says_how(office_app):
     with in_thread(office_app(name="desk")) as client:
         client.post(f"/api/runs/{run}/resume")
         assert client.stopped(run)["answer"] == "Released."
+
+
+def test_a_decision_that_waited_for_a_busy_run_survives_a_restart(office_app):
+    with in_thread(office_app()) as client:
+        run = client.run("Split bill")
+        large, small = run["pending"]
+        client.decide(run["id"], small)
+        until(lambda: "holding" in client.deeds("bill"))
+        client.decide(run["id"], large)
+    client.release("bill")
+    with in_thread(office_app()) as client:
+        assert client.stopped(run["id"])["status"] == "done"
+    assert sorted(client.deeds("bill")) == ["holding", "holding", "paid 5", "paid 900"]
+
+
+def test_an_approved_call_that_a_stop_cut_short_is_not_made_again_unasked(office_app):
+    def agent():
+        return Agent("clerk", tools=[hold], approve=[hold], model=ScriptedModel(clerk))
+
+    with in_thread(office_app(agent())) as client:
+        run = client.run("Hold gate")
+        client.decide(run["id"], run["pending"][0])
+        until(lambda: client.deeds("gate"))
+    with in_thread(office_app(agent())) as client:
+        client.decide(run["id"], run["pending"][0])
+        assert "outcome is unknown" in client.stopped(run["id"])["pending"][0]["note"]
+    assert client.deeds("gate") == ["holding"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It forks, to spare six starts of Python")
+def test_a_run_that_kills_every_server_is_given_up(tmp_path):
+    script = """
+import os
+from starlette.testclient import TestClient
+from teamgraph.serve import create_app
+from tests.serve.teams import office
+
+app = create_app(office, store="runs.db", token="t")
+
+def serve():
+    with TestClient(app, "http://localhost", headers={"Authorization": "Bearer t", "Idempotency-Key": "1"}) as client:
+        run = client.post("/api/runs", json={"task": "Crash now"}).json()
+        client.get(f"/api/runs/{run['id']}?wait=100")
+
+for _ in range(6):
+    if not os.fork():
+        serve()
+        os._exit(0)
+    os.wait()
+"""
+    settings = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}}
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=300, **settings)
+    (run,) = Store(tmp_path / "runs.db").runs()
+    assert (run.status, run.reason[:34]) == ("failed", "Its process ended 5 times in a row")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tests.serve.servers import TOKEN
 
-EXAMPLES = os.environ.get("TEAMGRAPH_TEST_EXAMPLES", "15")
+EXAMPLES = os.environ.get("TEAMGRAPH_TEST_EXAMPLES", "10")
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
 

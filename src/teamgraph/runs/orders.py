@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 from teamgraph.errors import UsageError
 from teamgraph.runs import records
 from teamgraph.runs.budget import Budget
+from teamgraph.runs.events import Log
 from teamgraph.runs.pending import Decision, Pending
 from teamgraph.store import served
 from teamgraph.store.database import Database
@@ -29,7 +30,9 @@ def waiting(database: Database, run: str) -> Orders:
 
 def place(database: Database, row: RunRow, decisions: Sequence[Decision], budget: Budget | None) -> None:
     """Store what `Runner.proceed` is to apply. A decision that was made before is passed over."""
-    orders: dict[str, Json] = {each.id: {"decision": vars(each)} for each in _fresh(database, row, decisions)}
+    log = records.load_log(database, row.id)
+    fresh = fresh_among(decisions, undecided(log), log)
+    orders: dict[str, Json] = {each.id: {"decision": vars(each)} for each in fresh}
     if budget:
         orders[f"budget {time.time_ns()}"] = {"budget": asdict(budget)}
     elif not decisions and row.status in ("paused", "failed") and not (row.outcome or {}).get("pending"):
@@ -38,22 +41,19 @@ def place(database: Database, row: RunRow, decisions: Sequence[Decision], budget
         served.add_orders(database, row.id, orders)
 
 
-def _fresh(database: Database, row: RunRow, decisions: Sequence[Decision]) -> list[Decision]:
-    # From the log, since a run that has gone on after one decision still waits for the others.
-    events = records.load_log(database, row.id).events
-    latest = {event.data["id"]: event for event in events if event.kind in ("pending", "decision")}
-    pending = {id: Pending(**event.data) for id, event in latest.items() if event.kind == "pending"}
-    return fresh_among(decisions, pending, set(latest), row.id)
+def undecided(log: Log) -> dict[str, Pending]:
+    """A run that has gone on after one decision lists nothing as pending, but still waits for the others."""
+    latest = {event.data["id"]: event for event in log.events if event.kind in ("pending", "decision")}
+    return {id: Pending(**event.data) for id, event in latest.items() if event.kind == "pending"}
 
 
-def fresh_among(
-    decisions: Sequence[Decision], pending: dict[str, Pending], asked: set[str], run: str
-) -> list[Decision]:
+def fresh_among(decisions: Sequence[Decision], pending: dict[str, Pending], log: Log) -> list[Decision]:
     """One that was sent twice, or for an old request, is passed over."""
+    asked = {event.data["id"] for event in log.of_kind("pending")}
     fresh: dict[str, Decision] = {}
     for decision in decisions:
         if decision.id not in asked:
-            raise UsageError(f"Run {run} made no request {decision.id!r}. Pending: {', '.join(pending) or 'none'}.")
+            raise UsageError(f"Run {log.run} made no request {decision.id!r}. Pending: {', '.join(pending) or 'none'}.")
         if decision.id in pending and fresh.setdefault(decision.id, pending[decision.id].checked(decision)) != decision:
             raise UsageError(f"Two different decisions were given for the request {decision.id}.")
     return list(fresh.values())

@@ -1,6 +1,5 @@
 """Stored runs: reading them back, and closing those that will never finish."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from teamgraph.documents import Source
@@ -11,7 +10,7 @@ from teamgraph.runs.result import Beginning, Result
 from teamgraph.runs.state import Update, settled
 from teamgraph.runs.trace import Trace
 from teamgraph.runs.wording import call_text
-from teamgraph.store import queries
+from teamgraph.store import queries, served
 from teamgraph.store.database import Database
 from teamgraph.store.queries import RunRow
 
@@ -95,11 +94,13 @@ def close_unfinished(database: Database, row: RunRow, log: Log, reason: str) -> 
     database.saver.delete_thread(row.id)
 
 
-def fail(database: Database, row: RunRow, log: Log, reason: str, taken: Sequence[str]) -> None:
-    """Say why a run that nobody is waiting on cannot go on. It can be resumed once that is mended."""
-    row.status, row.reason = "failed", reason
-    ended = log.add("run_end", {"status": row.status, "reason": reason}, (row.team,), span="run")
-    queries.save_run(database, row, [ended.to_dict()], taken=taken)
+def fail(database: Database, run: str, reason: str) -> None:
+    """Say why a run that no caller waits on cannot go on. It can be resumed once that is mended."""
+    row = queries.get_run(database, run)
+    if row.turn is None:
+        row.status, row.reason = "failed", reason
+        ended = load_log(database, run).add("run_end", {"status": "failed", "reason": reason}, (row.team,), span="run")
+        queries.save_run(database, row, [ended.to_dict()], taken=list(served.orders_for(database, run)))
 
 
 def _what_happened(row: RunRow, log: Log) -> list[str]:

@@ -13,7 +13,7 @@ from typing import Any
 from langchain_core.runnables.config import var_child_runnable_config
 from pydantic import BaseModel
 
-from teamgraph.errors import RunFailed, UsageError
+from teamgraph.errors import RunFailed, StoreError, UsageError
 from teamgraph.models.names import name_given
 from teamgraph.redaction import redacted
 from teamgraph.runs import orders, records
@@ -26,6 +26,7 @@ from teamgraph.runs.pending import Decision, Pending
 from teamgraph.runs.playback import Playback
 from teamgraph.runs.result import Result
 from teamgraph.runs.state import State, Update
+from teamgraph.runs.stops import explain
 from teamgraph.runs.store import delete
 from teamgraph.runs.turns import halt, turn
 from teamgraph.store import queries, served
@@ -87,10 +88,15 @@ class Runner:
         async def proceed(database: Database, stopped: asyncio.Future[Stop]) -> Result:
             row = await database.call(queries.get_run, database, run_id)
             async with turn(database, row, stopped) as ours:
-                if ours and (due := await database.call(self._due, database, run_id)):
-                    attempt, fresh = due
-                    await attempt.make(fresh, self.context, self.listener, stopped, self._playback_for(attempt))
-                    return attempt.result()
+                try:
+                    if ours and (due := await database.call(self._due, database, run_id)):
+                        attempt, fresh = due
+                        await attempt.make(fresh, self.context, self.listener, stopped, self._playback_for(attempt))
+                        return attempt.result()
+                except StoreError:
+                    raise
+                except Exception as error:
+                    await database.call(records.fail, database, run_id, explain(error))
             return await database.call(records.load_result, database, run_id)
 
         return await self._guarded(proceed, create=False, stop="leave")
@@ -195,7 +201,8 @@ class Runner:
             if not ours:
                 return await database.call(records.load_result, database, row.id)
             attempt = await database.call(self._next_attempt, database, row.id, resuming)
-            if (fresh := self._amend(attempt, decisions) if resuming else ()) is not None and not attempt.row.turn:
+            fresh = self._amend(attempt, decisions, _pending_in(attempt.row)) if resuming else []
+            if fresh is not None and not attempt.row.turn:
                 await attempt.make(fresh, self.context, self.listener, stopped, self._playback_for(attempt))
             result = attempt.result()
         if attempt.error:
@@ -205,19 +212,15 @@ class Runner:
     def _due(self, database: Database, run_id: str) -> tuple[Attempt, list[Decision]] | None:
         """With the thread's lock held, a run that is "running" has lost its process."""
         row, given = queries.get_run(database, run_id), orders.waiting(database, run_id)
-        moving = row.status in ("queued", "running")
-        if row.turn is None and (moving or given.names):
-            try:
-                _check_same_team(row, self.member.outline())
-                attempt = self._next_attempt(database, run_id, resuming=False)
-                attempt.taken = given.names
-                if not given.names:
-                    _check_not_fatal(attempt.log.events)
-                fresh = replace(self, budget=given.budget)._amend(attempt, given.decisions)
-            except UsageError as error:
-                records.fail(database, row, records.load_log(database, run_id), str(error), given.names)
-                return None
-            if fresh is not None:
+        if row.turn is None and (row.status in ("queued", "running") or given.names):
+            _check_same_team(row, self.member.outline())
+            attempt = self._next_attempt(database, run_id, resuming=False)
+            attempt.taken = given.names
+            if not given.names:
+                _check_not_fatal(attempt.log.events)
+            # It may have been working on one decision, and have lost its process, when it was given another.
+            pending = _pending_in(row) or (orders.undecided(attempt.log) if given.decisions else {})
+            if (fresh := replace(self, budget=given.budget)._amend(attempt, given.decisions, pending)) is not None:
                 return attempt, fresh
         served.drop_orders(database, run_id, given.names)
         return None
@@ -241,12 +244,12 @@ class Runner:
             row.position = (last.position or 0) + 1 if last else 1
         return Attempt(self.member, database, row)
 
-    def _amend(self, attempt: Attempt, decisions: Sequence[Decision]) -> list[Decision] | None:
+    def _amend(
+        self, attempt: Attempt, decisions: Sequence[Decision], pending: dict[str, Pending]
+    ) -> list[Decision] | None:
         """Apply what `resume` was given. Returns the decisions that count, or `None` if nothing can move."""
         row = attempt.row
-        pending = {each["id"]: Pending(**each) for each in (row.outcome or {}).get("pending", [])}
-        asked = {event.data["id"] for event in attempt.log.of_kind("pending")}
-        fresh = orders.fresh_among(decisions, pending, asked, row.id)
+        fresh = orders.fresh_among(decisions, pending, attempt.log)
         if row.turn or (pending and not fresh and not self.state and not self.budget):
             return None
         if edits := self._edits(row.setup["epoch"] + 1):
@@ -254,6 +257,10 @@ class Runner:
         if self.budget:
             row.setup["budget"] = asdict(self.budget)
         return fresh
+
+
+def _pending_in(row: RunRow) -> dict[str, Pending]:
+    return {each["id"]: Pending(**each) for each in (row.outcome or {}).get("pending", [])}
 
 
 def _check_same_team(row: RunRow, outline: list[str]) -> None:

@@ -1,11 +1,11 @@
 """The native API."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from dataclasses import asdict
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Header, Query, Request
+from starlette.concurrency import run_in_threadpool
 from starlette.responses import Response
 
 from teamgraph.runs.pending import Decision
@@ -88,14 +88,14 @@ async def stream_events(
 async def read_trace(service: Served, id: str) -> Response:
     """The events, the spans that they make, and the diagnosis."""
     _, result = await service.read(id)
-    return await asyncio.to_thread(lambda: JsonResponse(views.trace(result.trace)))
+    return await run_in_threadpool(lambda: JsonResponse(views.trace(result.trace)))
 
 
 @router.get("/runs/{id}/calls/{number}", response_model=shapes.Call)
 async def read_call(service: Served, id: str, number: int) -> Response:
     """What one model call was sent, what was withheld from it, and what it replied."""
     _, result = await service.read(id)
-    return await asyncio.to_thread(lambda: JsonResponse(views.call(result.trace, number)))
+    return await run_in_threadpool(lambda: JsonResponse(views.call(result.trace, number)))
 
 
 @router.post("/runs/{id}/resume", status_code=202, response_model=shapes.Run)
@@ -122,4 +122,4 @@ def _limits(change: shapes.BudgetChange | None) -> dict[str, Any]:
 async def _shown(service: Service, run: str, status: int = 200) -> Response:
     row, result = await service.read(run)
     # Rendering a long answer would hold up every run.
-    return await asyncio.to_thread(lambda: JsonResponse(views.run(row, result), status))
+    return await run_in_threadpool(lambda: JsonResponse(views.run(row, result), status))

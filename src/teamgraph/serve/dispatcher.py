@@ -37,8 +37,8 @@ class Dispatcher:
             self._tasks.add(task)
             task.add_done_callback(self._tasks.discard)
         line = self._lines[thread]
-        if line and line[0] == run:
-            line.appendleft(run)  # A later message would close it before it had taken its new orders.
+        if line and line[0] == run and line.count(run) == 1:
+            line.appendleft(run)  # Once more, for its new orders, before a later message closes it.
         elif run not in line:
             line.append(run)
 
@@ -81,7 +81,7 @@ class Dispatcher:
         except Exception as error:
             logger.exception("run_error", extra={"fields": {"run": run}})
             # A full disk may pass, and until then not even the failure can be stored.
-            return not isinstance(error, StoreError)
+            return not isinstance(error, StoreError | OSError)
         finally:
             self.running -= 1
         note("run", run=run, status=result.status, seconds=round(result.trace.seconds, 3), **result.usage.to_dict())

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
@@ -81,22 +82,23 @@ async def _outcome(service: Service, run: str, wait: float, context: Context) ->
                     await context.report_progress(event.seq, message=f"{event.agent} is at work")
     _, result = await service.read(run)
     fields = json.loads(encoded(result.to_dict()))
-    return ToolResult(_text(result), fields, is_error=result.status in ("failed", "cancelled"))
+    return ToolResult(_text(service, result), fields, is_error=result.status in ("failed", "cancelled"))
 
 
-def _text(result: Result) -> str:
+def _text(service: Service, result: Result) -> str:
     again = f'call get_result with id "{result.id}"'
     if result.status == "done":
         return result.answer
     if result.status == "paused":
-        return f"{notices.paused(result, _console())} Tell the user, and leave that to them. Afterwards, {again}."
+        notice = notices.paused(result, _how_to_resume(service, result.id))
+        return f"{notice} Tell the user, and leave that to them. Afterwards, {again}."
     if result.status in MOVING:
         return f"Run {result.id} is still {result.status}. For its answer, {again}."
     return f"Run {result.id} has no answer: it is {result.status}. {result.reason}"
 
 
-def _console() -> str | None:
+def _how_to_resume(service: Service, run: str) -> str:
     try:
-        return console_address(get_http_request())
+        return notices.at_console(console_address(get_http_request()), run)
     except RuntimeError:  # On standard input.
-        return None
+        return f"at a terminal, with `{shlex.join(['teamgraph', 'resume', run, '--store', str(service.store)])}`"

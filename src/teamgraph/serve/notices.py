@@ -7,12 +7,13 @@ from teamgraph.runs.result import Result
 _PAUSED = re.compile(r"\[Run ([0-9a-f]{12}) is paused\]")
 
 
-def paused(result: Result, console: str | None) -> str:
-    """`console` is its address, if there is one."""
+def paused(result: Result, how: str) -> str:
     need = "decide" if result.pending else "let it go on"
-    command = f"`teamgraph resume {result.id}`"
-    where = f"in the console at {console} or with `POST {console}api/runs/{result.id}/resume`" if console else None
-    return f"[Run {result.id} is paused] {result.reason}\n\nA person must {need} {where or f'with {command}'}."
+    return f"[Run {result.id} is paused] {result.reason}\n\nA person must {need} {how}."
+
+
+def at_console(address: str, run: str) -> str:
+    return f"in the console at {address} or with `POST {address}api/runs/{run}/resume`"
 
 
 def run_paused_in(text: str) -> str | None:

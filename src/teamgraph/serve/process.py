@@ -1,8 +1,7 @@
 """The server as a process of its own: its socket, its logs and its signals."""
 
-import gc
+import os
 import socket
-import sys
 from collections.abc import Callable
 from types import FrameType
 
@@ -11,6 +10,7 @@ import uvicorn
 from teamgraph.errors import UsageError
 from teamgraph.serve.app import TeamApp
 from teamgraph.serve.logs import note
+from teamgraph.serve.tuning import tune
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -19,15 +19,6 @@ def listen(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
         raise UsageError(f"Cannot listen on {host}, port {port}: {error.strerror}. Pass another --port.") from None
-
-
-def _tune() -> None:
-    """For a process that does nothing else."""
-    # By default the collector takes a fifth of the time under load, much of it on modules that never go away.
-    gc.freeze()
-    gc.set_threshold(20_000, 5, 5)
-    # The store's thread gives the interpreter up at every call into SQLite, and waits this long to get it back.
-    sys.setswitchinterval(0.0005)
 
 
 class Server(uvicorn.Server):
@@ -47,13 +38,15 @@ class Server(uvicorn.Server):
         self._service, self._announce = app.service, announce
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        tune()
         await super().startup(sockets)
         if self.started:
-            _tune()
             self._announce()
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """Uvicorn would raise the signal again afterwards, and a clean stop would look like a crash."""
+        if self.should_exit:
+            os._exit(1)  # Asked twice. The runs are recovered as after a crash.
         self.should_exit = True
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:

@@ -7,10 +7,12 @@ from contextlib import suppress
 
 from teamgraph.serve.mcp import mcp_server
 from teamgraph.serve.service import Service
+from teamgraph.serve.tuning import tune
 
 
 async def serve_stdio(service: Service) -> None:
     """Until the input ends, or a signal comes."""
+    tune()
     signalled = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         with suppress(NotImplementedError):  # Windows

@@ -70,7 +70,7 @@ class Reply:
                 return result.answer
             case "paused":
                 then = f'No message here can do that. Afterwards, send "{GO_ON}" for the answer.'
-                return f"{notices.paused(result, self.console)} {then}"
+                return f"{notices.paused(result, notices.at_console(self.console, result.id))} {then}"
             case "failed":
                 raise Refusal(500, f"Run {result.id} failed. {result.reason}", code="run_failed", headers=_FINAL)
             case "cancelled":
