@@ -36,7 +36,10 @@ def decide(body: dict[str, Any]) -> Move:
     if not agent:
         return answer(seen, tools)
     if agent == "writer" and job.NO_PASTING not in everything:
-        tasks = ["\n".join([task, *map(job.findings, job.topics_in(texts[turn]))]) for task in tasks]
+        found = [job.findings(topic) for topic in job.topics_in(texts[turn])]
+        if any(text not in seen for text in found):
+            return LACKING
+        tasks = ["\n".join([task, *found]) for task in tasks]
     return hand_to(agent, tasks, tools)
 
 
@@ -73,7 +76,7 @@ def plan(question: str) -> Call:
 
 def next_tasks(question: str, seen: str, asked: list[str]) -> tuple[str | None, list[str]]:
     """For a lead that decides round by round: who works next, and on what."""
-    if "REPORT[]" in seen or LACKING in seen:
+    if job.report() in seen or LACKING in seen:
         return None, []
     earlier = job.builds_on(question)
     todo = [topic for topic in job.topics_in(question) if topic not in asked and f"FINDINGS[{topic}]" not in seen]

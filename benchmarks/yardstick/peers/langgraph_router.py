@@ -1,0 +1,68 @@
+"""A supervisor written on LangGraph, whose lead picks the next worker by structured output.
+
+The textbook one routes before and after each worker. Tuned, a route carries parallel tasks, and the writer ends it.
+"""
+
+from collections.abc import Awaitable, Callable
+from typing import Literal
+
+from langgraph.graph import END, START, MessagesState, StateGraph
+from langgraph.pregel import Pregel
+from langgraph.types import Command
+from pydantic import BaseModel
+
+from benchmarks.yardstick import job
+from benchmarks.yardstick.peers.desk import LEAD, Desk
+from benchmarks.yardstick.peers.langchain_subagents import asker, members
+
+
+class Route(BaseModel):
+    next_worker: Literal["researcher", "writer", "FINISH"]
+    reasoning: str
+
+
+class Assignment(BaseModel):
+    next_worker: Literal["researcher", "writer"]
+    tasks: list[str]
+
+
+class Assigned(MessagesState):
+    tasks: list[str]
+
+
+def default(url: str) -> job.Ask:
+    llm, researcher, writer = members(url)
+    choose = llm.with_structured_output(Route)
+
+    async def lead(state: MessagesState) -> Command:
+        route = await choose.ainvoke([("system", job.LEAD), *state["messages"]])
+        return Command(goto=END if route.next_worker == "FINISH" else route.next_worker)
+
+    def worker(agent: Pregel) -> Callable[[MessagesState], Awaitable[Command]]:
+        async def work(state: MessagesState) -> Command:
+            return Command(goto="lead", update={"messages": (await agent.ainvoke(state))["messages"][-1:]})
+
+        return work
+
+    graph = StateGraph(MessagesState).add_node(lead).add_edge(START, "lead")
+    graph.add_node("researcher", worker(researcher)).add_node("writer", worker(writer))
+    return asker(graph.compile())
+
+
+def tuned(url: str) -> job.Ask:
+    llm, *agents = members(url)
+    choose, desk = llm.with_structured_output(Assignment), Desk(*map(asker, agents))
+
+    async def lead(state: Assigned) -> Command:
+        route = await choose.ainvoke([("system", LEAD), *state["messages"]])
+        update = {"messages": [("assistant", route.model_dump_json())], "tasks": route.tasks}
+        return Command(goto=route.next_worker, update=update)
+
+    async def researcher(state: Assigned) -> Command:
+        return Command(goto="lead", update={"messages": [("user", await desk.ask_researcher(state["tasks"]))]})
+
+    async def writer(state: Assigned) -> Command:
+        return Command(goto=END, update={"messages": [("assistant", await desk.ask_writer(state["tasks"]))]})
+
+    graph = StateGraph(Assigned).add_node(lead).add_node(researcher).add_node(writer).add_edge(START, "lead")
+    return desk.led_by(asker(graph.compile()))
