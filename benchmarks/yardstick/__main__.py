@@ -35,7 +35,7 @@ def conditions(rounds: int, minutes: float, loads: list[float]) -> str:
         "Conditions",
         f"{time.strftime('%B %Y')}, on {psutil.cpu_count()} cores of {processor()}, {platform.system()} and Python "
         f"{platform.python_version()}. The run took {minutes:.0f} minutes. The load\naverage was {loads[0]:.1f} before "
-        f"it and at most {max(loads):.1f} between its parts. Runs for each median wall time: {rounds}.",
+        f"it and at most {max(loads):.1f} between its parts. Each wall time is the fastest of {rounds}.",
         f"Peers: {', '.join(versions)}.",
     )
 
@@ -85,7 +85,7 @@ def write(figures: str, speeds: speed.Speeds) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.yardstick", description=__doc__)
-    parser.add_argument("--rounds", type=int, choices=(1, 3, 5), default=3, help="runs for each median wall time")
+    parser.add_argument("--rounds", type=int, choices=range(1, 10), default=3, help="runs for each wall time")
     parser.add_argument("--write", action="store_true", help="put the figures and the chart in docs/")
     options = parser.parse_args()
     for peer in PEERS:

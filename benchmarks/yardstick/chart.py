@@ -2,7 +2,7 @@
 
 from html import escape
 
-from benchmarks.yardstick.contenders import BY_HAND, EVERYONE, STORED, TEAMGRAPH, Contender
+from benchmarks.yardstick.contenders import BY_HAND, EVERYONE, STORED, STREAMED, TEAMGRAPH, Contender
 from benchmarks.yardstick.speed import Speeds, Trial
 
 TITLE = "Seconds to deliver a report on 4 topics, with a simulated model"
@@ -18,7 +18,7 @@ def panels(speeds: Speeds) -> tuple[Panels, float]:
             (
                 (each, speeds[Trial(each, 4, form)].seconds)
                 for each in EVERYONE
-                if form in each.forms and each != STORED
+                if form in each.forms and each not in (STORED, STREAMED)
             ),
             key=lambda bar: bar[1],
         )

@@ -36,7 +36,8 @@ def peer(
     )
 
 
-TEAMGRAPH = Contender("teamgraph", "", "team:streamed", forms=EVERY_FORM)
+TEAMGRAPH = Contender("teamgraph", "", "team:plain", forms=EVERY_FORM)
+STREAMED = Contender("teamgraph", "streamed", "team:streamed", forms=("whole", "sections"))
 STORED = replace(TEAMGRAPH, setup="SQLite store").given(store=True)
 BY_HAND = Contender("Wired by hand", "no lead", "peers.hand_wired:default", forms=EVERY_FORM)
 
@@ -54,9 +55,4 @@ HANDOFF = replace(OPENAI[0], setup="handoff").given(handoff=True)
 PEERS = [*ROUTER, *SUPERVISOR, *LANGCHAIN, *DEEPAGENTS, OPENAI[0], HANDOFF, OPENAI[1]]
 PEERS += [*PYDANTIC, *AGNO, *AUTOGEN, *CREWAI]
 AS_THEY_COME = [default for default, _ in (LANGCHAIN, OPENAI, PYDANTIC, AGNO, AUTOGEN, CREWAI)]
-EVERYONE = [TEAMGRAPH, STORED, BY_HAND, *PEERS]
-
-
-def unstreamed(ours: Contender) -> Contender:
-    """Called as the peers are, for comparing processor time."""
-    return replace(ours, function="team:plain")
+EVERYONE = [TEAMGRAPH, STORED, STREAMED, BY_HAND, *PEERS]

@@ -3,7 +3,7 @@
 import asyncio
 
 from benchmarks.yardstick.bench import Bench, Figures
-from benchmarks.yardstick.contenders import LANGCHAIN, TEAMGRAPH, Contender, unstreamed
+from benchmarks.yardstick.contenders import LANGCHAIN, TEAMGRAPH, Contender
 from benchmarks.yardstick.markdown import section, table
 
 TURNS, TOPICS = 50, 4
@@ -16,7 +16,7 @@ async def measure(bench: Bench) -> Talks:
         lane = await bench.lane(contender.given(remember=True))
         return [await lane.do(TOPICS, first=turn * TOPICS) for turn in range(TURNS)]
 
-    contenders = [unstreamed(TEAMGRAPH), *LANGCHAIN]
+    contenders = [TEAMGRAPH, *LANGCHAIN]
     return dict(zip(contenders, await asyncio.gather(*map(talk, contenders)), strict=True))
 
 

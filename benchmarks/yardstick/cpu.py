@@ -8,11 +8,11 @@ from statistics import fmean, median
 import psutil
 
 from benchmarks.yardstick.bench import Bench, Lane, opened
-from benchmarks.yardstick.contenders import AUTOGEN, LANGCHAIN, STORED, TEAMGRAPH, Contender, unstreamed
+from benchmarks.yardstick.contenders import AUTOGEN, LANGCHAIN, STORED, STREAMED, TEAMGRAPH, Contender
 from benchmarks.yardstick.markdown import section, table
 
-OURS, OURS_STORED, BARE, LOWEST = unstreamed(TEAMGRAPH), unstreamed(STORED), LANGCHAIN[0], AUTOGEN[0]
-ROUNDS, BATCH = 20, 5
+BARE, LOWEST = LANGCHAIN[0], AUTOGEN[0]
+ROUNDS, BATCH = 12, 5
 
 Cpu = dict[Contender, float]
 
@@ -29,7 +29,7 @@ async def interleaved(jobs: Sequence[tuple[Lane, int]], rounds: int, batch: int)
 
 
 async def measure(bench: Bench, rounds: int = ROUNDS) -> Cpu:
-    contenders = [OURS, OURS_STORED, BARE, LOWEST]
+    contenders = [TEAMGRAPH, STORED, STREAMED, BARE, LOWEST]
     jobs = [(await bench.lane(contender), 4) for contender in contenders]
     return dict(zip(contenders, await interleaved(jobs, rounds, BATCH), strict=True))
 
@@ -37,7 +37,7 @@ async def measure(bench: Bench, rounds: int = ROUNDS) -> Cpu:
 def markdown(cpu: Cpu) -> str:
     return section(
         "Processor time",
-        "The job on 4 topics, with a model that answers at once and nothing streamed. teamgraph's budget, guards and\n"
+        "The job on 4 topics, with a model that answers at once. teamgraph's budget, guards and\n"
         f"trace are on. The contenders take turns, and each figure is the median over batches of {BATCH} jobs.",
         table(["Contender", "ms a job"], ([each.label, f"{seconds * 1000:.1f}"] for each, seconds in cpu.items())),
     )
@@ -53,5 +53,5 @@ async def main(rounds: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=ROUNDS // 2, help=f"batches of {BATCH} jobs for each contender")
+    parser.add_argument("--rounds", type=int, default=ROUNDS, help=f"batches of {BATCH} jobs for each contender")
     asyncio.run(main(max(1, parser.parse_args().rounds)))

@@ -3,8 +3,6 @@
 import asyncio
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple
-from statistics import median_low
 from typing import NamedTuple
 
 from benchmarks.yardstick import job
@@ -12,9 +10,17 @@ from benchmarks.yardstick.bench import Bench, Figures, Lane
 from benchmarks.yardstick.contenders import BY_HAND, CREWAI, EVERYONE, PEERS, TEAMGRAPH, Contender
 from benchmarks.yardstick.markdown import section, table
 
-SIZES: dict[job.Form, tuple[int, ...]] = {"whole": (1, 4, 8), "sections": (4, 8), "chains": (4,)}
+# Longest first. Each contender comes up once for each, which keeps the jobs of one process apart.
+JOBS: list[tuple[int, job.Form]] = [
+    (8, "whole"),
+    (4, "chains"),
+    (4, "whole"),
+    (1, "whole"),
+    (8, "sections"),
+    (4, "sections"),
+]
 # Jobs that started together would also want the processor together.
-APART_S = 0.37
+APART_S = 0.47
 
 
 class Trial(NamedTuple):
@@ -27,17 +33,16 @@ Speeds = Mapping[Trial, Figures]
 
 
 async def warmed(bench: Bench, trials: Sequence[Trial]) -> dict[Trial, Lane]:
-    """A lane for each trial, that has done its job once. Those that write most, and so take longest, come first."""
-    cores, written = asyncio.Semaphore(os.cpu_count() or 1), {}
+    """A lane for each trial, that has done its job once."""
+    cores = asyncio.Semaphore(os.cpu_count() or 1)
 
     async def warm(trial: Trial) -> Lane:
         async with cores:
             lane = await bench.lane(trial.contender)
-            written[trial] = (await lane.do(trial.topics, trial.form)).tokens_out
+            await lane.do(trial.topics, trial.form)
             return lane
 
-    lanes = dict(zip(trials, await asyncio.gather(*map(warm, trials)), strict=True))
-    return {trial: lanes[trial] for trial in sorted(trials, key=lambda trial: -written[trial])}
+    return dict(zip(trials, await asyncio.gather(*map(warm, trials)), strict=True))
 
 
 async def together(lanes: Mapping[Trial, Lane], apart: float = APART_S) -> Speeds:
@@ -49,13 +54,11 @@ async def together(lanes: Mapping[Trial, Lane], apart: float = APART_S) -> Speed
 
 
 async def measure(bench: Bench, rounds: int) -> tuple[Speeds, Speeds]:
-    """The medians for every trial, and one further run, alone, of those that the targets turn on."""
-    trials = [Trial(each, topics, form) for each in EVERYONE for form in each.forms for topics in SIZES[form]]
+    """Every trial's fastest run, since a busy machine only adds time, and a further run of a few, alone."""
+    trials = [Trial(each, topics, form) for topics, form in JOBS for each in EVERYONE if form in each.forms]
     lanes = await warmed(bench, trials)
     runs = [await together(lanes) for _ in range(rounds)]
-    speeds = {
-        trial: Figures(*map(median_low, zip(*(astuple(run[trial]) for run in runs), strict=True))) for trial in trials
-    }
+    speeds = {trial: min((run[trial] for run in runs), key=lambda figures: figures.seconds) for trial in trials}
     checked = [Trial(TEAMGRAPH, 4), best_peer(speeds, 4), Trial(TEAMGRAPH, 8, "sections"), Trial(CREWAI[1], 8)]
     return speeds, {trial: await lanes[trial].do(trial.topics, trial.form, paced=True) for trial in checked}
 
@@ -66,7 +69,7 @@ def best_peer(speeds: Speeds, topics: int, form: job.Form = "whole") -> Trial:
 
 def one_writer(speeds: Speeds) -> str:
     def row(contender: Contender) -> list[str]:
-        seconds = [f"{speeds[Trial(contender, topics)].seconds:.1f}" for topics in SIZES["whole"]]
+        seconds = [f"{speeds[Trial(contender, topics)].seconds:.1f}" for topics in (1, 4, 8)]
         at = speeds[Trial(contender, 4)]
         counts = [f"{count:,}" for count in (at.calls, at.tokens_in, at.tokens_out, at.weighted)]
         return [contender.label, *seconds, f"{at.first_word:.1f}", *counts]
@@ -75,15 +78,15 @@ def one_writer(speeds: Speeds) -> str:
     return section(
         "One writer",
         table(heads, map(row, EVERYONE)),
-        "Weighted tokens are input plus four times output. teamgraph streams, and its first word is timed at the\n"
-        "caller. The others do not stream: theirs is timed at the model, when it starts the text that is delivered,\n"
-        "which is the earliest that they could show it.",
+        'Weighted tokens are input plus four times output. The first word of "teamgraph, streamed" is timed at the '
+        "caller.\nNo other row streams: theirs is timed at the model, when it starts the text that is delivered, "
+        "which is the earliest\nthat they could show it.",
     )
 
 
 def in_sections(speeds: Speeds) -> str:
     def row(contender: Contender) -> list[str]:
-        four, eight = (speeds[Trial(contender, topics, "sections")] for topics in SIZES["sections"])
+        four, eight = (speeds[Trial(contender, topics, "sections")] for topics in (4, 8))
         seconds = [f"{each:.1f}" for each in (four.seconds, eight.seconds, four.first_word)]
         return [contender.label, *seconds, f"{four.weighted:,}"]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from benchmarks.yardstick import cpu, job, wide
-from benchmarks.yardstick.contenders import AS_THEY_COME, HANDOFF, PEERS, TEAMGRAPH
+from benchmarks.yardstick.contenders import AS_THEY_COME, HANDOFF, PEERS, STORED, TEAMGRAPH
 from benchmarks.yardstick.markdown import section, table
 from benchmarks.yardstick.speed import Speeds, Trial, best_peer
 
@@ -44,9 +44,9 @@ def of_tokens(speeds: Speeds) -> Iterator[list[str]]:
 
 def of_processor_time(spent: cpu.Cpu, steps: wide.Wide) -> Iterator[list[str]]:
     for what, ours, rival, bound in (
-        ("Processor time, no store", cpu.OURS, cpu.BARE, 1.25),
-        ("Processor time, no store: the further aim", cpu.OURS, cpu.LOWEST, 1),
-        ("Processor time, SQLite store", cpu.OURS_STORED, cpu.BARE, 3),
+        ("Processor time, no store", TEAMGRAPH, cpu.BARE, 1.25),
+        ("Processor time, no store: the further aim", TEAMGRAPH, cpu.LOWEST, 1),
+        ("Processor time, SQLite store", STORED, cpu.BARE, 3),
     ):
         yield row(what, [rival.label], [spent[ours] / spent[rival]], "≤", bound)
     for store, ours in (("no store", wide.OURS), ("SQLite store", wide.OURS_STORED)):
@@ -60,5 +60,5 @@ def markdown(speeds: Speeds, spent: cpu.Cpu, steps: wide.Wide) -> str:
         "Targets",
         "Each is a ratio within one run. Two figures are for 4 and 8 topics. The report has one writer unless the row\n"
         "says otherwise.",
-        table(["teamgraph's", "Against", "Target", "Measured", "Result"], rows, words=5),
+        table(["Measure", "Against", "Target", "Measured", "Result"], rows, words=5),
     )

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 
 from benchmarks.yardstick.bench import Bench
-from benchmarks.yardstick.contenders import BY_HAND, LANGCHAIN, STORED, TEAMGRAPH, Contender, unstreamed
+from benchmarks.yardstick.contenders import BY_HAND, LANGCHAIN, STORED, TEAMGRAPH, Contender
 from benchmarks.yardstick.cpu import interleaved
 from benchmarks.yardstick.markdown import section, table
 from benchmarks.yardstick.speed import Trial, together, warmed
 
-WIDTHS = FEWEST, _, _, MOST = 8, 16, 32, 64
+WIDTHS = FEWEST, _, MOST = 8, 32, 64
 OURS, OURS_STORED = TEAMGRAPH.given(parallel=MOST), STORED.given(parallel=MOST)
 NARROW = replace(TEAMGRAPH, setup=f"{FEWEST} calls at once").given(parallel=FEWEST)
 
@@ -23,7 +23,7 @@ async def measure(bench: Bench) -> Wide:
     contenders = [OURS, OURS_STORED, NARROW, BY_HAND, LANGCHAIN[1]]
     speeds = await together(await warmed(bench, [Trial(each, MOST) for each in contenders]), apart=3.3)
     cases = [(each, width) for each in (OURS, OURS_STORED, LANGCHAIN[1]) for width in WIDTHS]
-    jobs = [(await bench.lane(each if each.environment else unstreamed(each)), width) for each, width in cases]
+    jobs = [(await bench.lane(each), width) for each, width in cases]
     cpu = await interleaved(jobs, rounds=5, batch=1)
     return Wide(
         {each: speeds[Trial(each, MOST)].seconds for each in contenders},
