@@ -27,6 +27,7 @@ export class Activity {
   #graph;
   #timeline;
   #analysed;
+  #renderedAt = 0;
 
   constructor(team, signal) {
     this.#graph = new Graph(team, signal);
@@ -34,7 +35,10 @@ export class Activity {
     this.node = el("section.activity", { "aria-label": "Activity" }, this.#figures, panels, this.#inspector.node);
     const sizes = new ResizeObserver(() => requestAnimationFrame(() => this.#measureRoom()));
     for (const node of [this.node, this.#figures, panels[0]]) sizes.observe(node);
-    const ticking = setInterval(() => this.#run?.trace.isLive && !document.hidden && this.#render(), TICK_MS);
+    const ticking = setInterval(() => {
+      if (this.#run?.trace.isLive && !document.hidden && performance.now() - this.#renderedAt > TICK_MS / 2)
+        this.#render();
+    }, TICK_MS);
     signal.addEventListener("abort", () => {
       clearInterval(ticking);
       sizes.disconnect();
@@ -88,6 +92,7 @@ export class Activity {
     this.#inspector.render();
     if (analysis !== this.#analysed) fill(this.#analysis, analysis && this.#analysisPanels(analysis));
     this.#analysed = analysis;
+    this.#renderedAt = performance.now();
   };
 
   #analysisPanels({ findings, agents }) {

@@ -9,7 +9,7 @@ import { addOverview } from "./overview.js";
 const SMALLEST_SCALE = 0.44;
 const SMALLEST_WITH_DETAILS = 0.85;
 const TALLEST_PX = 240;
-const STATES = { working: "Working", waiting: "Waiting for you", done: "Done", failed: "Failed" };
+const STATES = { working: "Working", waiting: "Waiting", done: "Done", failed: "Failed" };
 
 export class Graph {
   #boxes = new Map();
@@ -28,7 +28,7 @@ export class Graph {
       this.#boxes.set(pathKey(JSON.parse(box.dataset.path)), box);
     }
     this.#sizeNames = addOverview([...this.#boxes.values()]);
-    this.#frame = el(".graph-frame", this.#picture);
+    this.#frame = el(".graph-frame", { tabindex: 0, role: "group", "aria-label": "Team" }, this.#picture);
     const keys = Object.entries(STATES).map(([state, words]) => el("li", { "data-state": state }, words));
     this.node = el(
       ".graph",
@@ -43,7 +43,7 @@ export class Graph {
   light(trace) {
     const states = statesOf(trace);
     for (const [path, box] of this.#boxes) {
-      if (box.dataset.state !== states.get(path)) setAttribute(box, "data-state", states.get(path));
+      setAttribute(box, "data-state", states.get(path));
     }
     const busy = [...this.#picture.querySelectorAll("[data-state=working], [data-state=waiting]")].at(-1);
     if (busy && busy !== this.#followed) this.#reveal(busy);

@@ -7,7 +7,7 @@ import { timelineRow, updateRow } from "./timeline-row.js";
 
 const ROW_PX = 26;
 const ROWS_IN_VIEW = 20;
-const SPARE_ROWS = 8;
+const SPARE_ROWS = 5;
 const KEY_STEPS = { ArrowDown: 1, ArrowUp: -1, PageDown: 12, PageUp: -12, End: Infinity, Home: -Infinity };
 const LEGEND = { member: "Member", model: "Model call", tool: "Tool call", critical: "Critical path" };
 

@@ -92,6 +92,7 @@ export class Conversation {
 
   #begin(record) {
     this.thread = record.thread;
+    this.node.prepend(el("h1.spoken-only", "Conversation"));
     this.#addComposer();
     this.#add([record]);
     this.select(record.id);

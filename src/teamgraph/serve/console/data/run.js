@@ -1,10 +1,11 @@
-// One run as the page knows it. It sends "change", at most once a frame.
+// One run as the page knows it. It sends "change", at most ten times a second.
 
 import { ApiError, api, runPath } from "./api.js";
 import { runsChanged } from "./polling.js";
 import { readEvents } from "./stream.js";
 import { Trace } from "./trace.js";
 
+const BETWEEN_CHANGES_MS = 100;
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 5000;
 
@@ -23,6 +24,7 @@ export class Run extends EventTarget {
   #isFollowing = false;
   #isCaughtUp = false;
   #isAnnounced = false;
+  #announcedAt = -Infinity;
   #version = 0;
 
   /** `record` is the run as the server lists or gives it. All requests end with `signal`. */
@@ -145,9 +147,11 @@ export class Run extends EventTarget {
   #changed() {
     if (this.#isAnnounced) return;
     this.#isAnnounced = true;
-    requestAnimationFrame(() => {
+    const announce = () => {
       this.#isAnnounced = false;
       if (!this.#signal.aborted) this.dispatchEvent(new Event("change"));
-    });
+      this.#announcedAt = performance.now();
+    };
+    setTimeout(announce, Math.max(0, this.#announcedAt + BETWEEN_CHANGES_MS - performance.now()));
   }
 }

@@ -21,8 +21,9 @@ export function fill(node, ...children) {
 }
 
 export function setAttribute(node, name, value) {
+  const text = value === true ? "" : String(value);
   if (value === false || value == null) node.removeAttribute(name);
-  else node.setAttribute(name, value === true ? "" : value);
+  else if (node.getAttribute(name) !== text) node.setAttribute(name, text);
 }
 
 /** Leaves equal text alone, which keeps a selection in it and spares screen readers a repeat. */
