@@ -93,6 +93,17 @@ def test_an_item_comes_with_the_words_that_lead_up_to_its_list(handbook):
     assert "does not pay for:" in quoted(select(handbook, "Are laundry charges covered?"))
 
 
+def test_a_sentence_comes_with_the_start_of_its_paragraph(report):
+    later = "".join(f"On day {n} the harbour is busy until well after noon. " for n in range(20))
+    park = f"Ada and Bea were both built here many years ago. The older boat leaves the harbour at noon. {later}"
+    assert "Ada and Bea" in report("Which boat leaves the harbour at noon?", park=park)
+
+
+def test_a_sentence_that_goes_on_after_its_example_is_quoted_to_its_end(report):
+    guide = "To restart the pump, the command\n\n```\nctl go\n```\n\nneeds the red key."
+    assert "needs the red key." in report("How do I restart the pump?", guide=guide)
+
+
 def test_a_copy_of_a_document_is_not_quoted_again(report):
     text = "The gate closes at dusk every day."
     assert report("When does the gate close?", park=text, copy=text).count("dusk") == 1
@@ -165,3 +176,10 @@ def test_a_folder_too_large_to_read_whole_is_searched(report):
     rooms = {f"room{n}": f"# Room {n}\n\nRoom {n} seats {n + 100} people." for n in range(60)}
     assert "137 people" in report("How many people does room 37 seat?", **rooms)
     assert report("How many people does room 73 seat?") == ""
+
+
+def test_a_large_folder_is_searched_by_meaning_as_well_as_words(report):
+    log = "".join(f"## Day {n}\n\nVisitors see how much the garden grows.\n\n" for n in range(1600))
+    tools = "# Tools\n\n## gauge(tank)\n\nReturn the volume of water left in the tank, in litres."
+    assert "in litres" in report("How can I see how much water remains in a tank?", log=log, tools=tools)
+    assert report("How can I see how much a ticket costs?") == ""

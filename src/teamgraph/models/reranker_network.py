@@ -1,4 +1,4 @@
-"""A BERT or XLM-RoBERTa cross-encoder, run with numpy so that nobody has to install torch."""
+"""A BERT or XLM-RoBERTa encoder, run with numpy so that nobody has to install torch."""
 
 import json
 from pathlib import Path
@@ -12,12 +12,14 @@ FILES = ("config.json", "tokenizer.json", "model.safetensors")
 
 # Reading time grows faster than length, and a passage seldom needs more.
 _MOST_TOKENS = 384
+# The start of a passage is enough to tell what it is about.
+_MOST_TOKENS_EMBEDDED = 96
 
 _Floats = NDArray[np.float32]
 
 
-class CrossEncoder:
-    """Reads a question and a text together. It keeps no state between calls, so threads may share it."""
+class Encoder:
+    """It keeps no state between calls, so threads may share it."""
 
     def __init__(self, folder: Path) -> None:
         config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
@@ -36,8 +38,8 @@ class CrossEncoder:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
 
     def score(self, question: str, text: str) -> float:
-        """A logit: the higher, the likelier that the text answers the question."""
-        states = self._embed(question, text)
+        """A cross-encoder's logit: the higher, the likelier that the text answers the question."""
+        states = self._embed((question, text), _MOST_TOKENS)
         for layer in range(self._layers):
             # The score comes from the first token alone, so the last layer skips the others.
             wanted = states[:1] if layer == self._layers - 1 else states
@@ -45,9 +47,18 @@ class CrossEncoder:
         pooler, classifier = self._head
         return float(self._dense(classifier, np.tanh(self._dense(pooler, states)))[0, 0])
 
-    def _embed(self, question: str, text: str) -> _Floats:
+    def vector(self, text: str) -> _Floats:
+        """A sentence encoder's embedding, of length 1."""
+        states = self._embed(text, _MOST_TOKENS_EMBEDDED)
+        for layer in range(self._layers):
+            states = self._layer(f"encoder.layer.{layer}", states, states)
+        pooled: _Floats = states.mean(axis=0)
+        pooled /= np.linalg.norm(pooled)
+        return pooled
+
+    def _embed(self, texts: str | tuple[str, str], most_tokens: int) -> _Floats:
         encoding = self._tokenizer.encode(
-            (question, text), encode_special_tokens=True, padding=None, truncation=Truncation(_MOST_TOKENS)
+            texts, encode_special_tokens=True, padding=None, truncation=Truncation(most_tokens)
         )
         ids = np.asarray(encoding.ids)
         states = (

@@ -7,11 +7,13 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from teamgraph.documents import Passage
+from teamgraph.research.language import word_count
 
+_LONGEST_EXAMPLE = 100
 _CODE = re.compile(r">>>|```|~~~")
 _ITEM = re.compile(r"[-*+•]\s+|\d{1,3}[.)]\s+|\d{1,3}、")
 # After an example, the sentence that led up to it may go on.
-_CARRIES_ON = re.compile(r"(?:and|or|but|is|are|the|then|which|where|to|with|will|would|can|instead) ")
+_CARRIES_ON = re.compile(r"[a-z]+(?:[ ,:]|$)")
 _EXAMPLE_ABOVE = re.compile(
     r"\b(?:above|previous|preceding) (?:example|code|script|snippet)|\b(?:example|code|script|snippet) above\b"
     r"|\bthis example\b(?!.*:$)|上例|上面的(?:例子|示例|代[码碼])",
@@ -27,7 +29,8 @@ _POINTS_BACK = re.compile(
     r"|previously|(?:note|recall) that (?:this|these|it)"
     r"|in (?:addition|contrast|other words|particular|(?:this|that|either|both) \w+)|as a result"
     r"|for (?:example|instance|this \w+)|on the other hand|if (?:so|not)|the same)\b"
-    r"|\bthe (?:former|latter|above)\b|\bas before\b"
+    r"|^(?:\w+ ){1,3}(?:either(?= is)|these|those)\b|^(?:one|the (?:first|second|other|reverse)) is\b"
+    r"|\bthe (?:former|latter|above)\b|\bas (?:before|\w+ (?:above|earlier))\b"
     r"|\b(?:do|does|did|doing|solves) (?:this|so)\b|^as it\b"
     r"|^(?:[它他她其这這那该該此但而]|因此|所以|然而|不[过過]|另外|同[样樣]|例如|否[则則]|[随隨之][后後])|前者|[后後]者|上述",
     re.I,
@@ -40,6 +43,10 @@ class Sentence(NamedTuple):
     text: str
     start: int
     paragraph: int
+
+    @property
+    def is_long_example(self) -> bool:
+        return self.kind == "code" and word_count(self.text) > _LONGEST_EXAMPLE
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,6 @@ from teamgraph.research.tables import spelled_out
 
 _SHORT_PARAGRAPH = 60
 _THIN = 4  # Words: "For example:" says nothing by itself.
-_NEAR_TIE = 1  # In the reranker's units.
 
 
 class Focus:
@@ -24,8 +23,15 @@ class Focus:
         self.core = Excerpt(passage, self._best, self._best)
 
     def add_core(self, draft: Draft) -> bool:
-        """The best sentence with all that it leans on, or not at all."""
-        return draft.add(*self._definition(), *self._readable(self._best))
+        """The best sentence with all that it leans on, or not at all.
+
+        Wording does not show every reference back, so it comes from the start of its paragraph if that is near.
+        """
+        needed = [*self._definition(), *self._readable(self._best)]
+        before = [n for n in self._paragraph if n < self._best]
+        is_near = sum(word_count(self._sentences[n].text) for n in before) <= _SHORT_PARAGRAPH
+        lead_up = [run for n in before for run in self._readable(n)]
+        return (is_near and draft.add(*needed, *lead_up)) or draft.add(*needed)
 
     @property
     def is_readable(self) -> bool:
@@ -47,8 +53,13 @@ class Focus:
         if sum(word_count(self._sentences[n].text) for n in self._paragraph) <= _SHORT_PARAGRAPH:
             self._add(draft, self._paragraph)
 
-    def add_rivals(self, draft: Draft) -> None:
-        self._add(draft, [n for n, score in enumerate(self._scores) if score > max(self._scores) - _NEAR_TIE])
+    def add_neighbours(self, draft: Draft) -> None:
+        """The next paragraph, and the one before if it opens the section. Any other would lack its context."""
+        number = self._sentences[self._best].paragraph
+        for neighbour in [0, 2] if number == 1 and not self._before else [number + 1]:
+            positions = self._positions_in(neighbour)
+            if all(map(self._stands_whole, positions)):
+                draft.add(*(run for n in positions for run in self._readable(n)))
 
     def add_context(self, draft: Draft) -> None:
         """The core's paragraph, an example that directly follows, and any lone sentence between two runs."""
@@ -57,7 +68,8 @@ class Focus:
         for position, sentence in enumerate(self._sentences):
             start = self_contained(self._passage, position).first
             example = sentence.kind == "code" and not taken.isdisjoint((start - 1, start))
-            if example or (sentence.kind != "row" and {position - 1, position + 1} <= taken):
+            gap = sentence.kind != "row" and {position - 1, position + 1} <= taken
+            if (example or gap) and self._stands_whole(position):
                 self._add(draft, [position])
 
     def _add(self, draft: Draft, positions: list[int]) -> None:
@@ -69,6 +81,10 @@ class Focus:
             if not draft.add(*runs) and says_something and runs[-1].last > position:
                 draft.add_without_examples(*runs)
 
+    def _stands_whole(self, position: int) -> bool:
+        run = self_contained(self._passage, position)
+        return not (run.is_broken or any(sentence.is_long_example for sentence in run.sentences))
+
     def _score(self, position: int) -> float:
         text = spelled_out(self._passage, position)
         run = self_contained(self._passage, position)
@@ -79,8 +95,10 @@ class Focus:
 
     @cached_property
     def _paragraph(self) -> list[int]:
-        number = self._sentences[self._best].paragraph
-        return [n for n, s in enumerate(self._sentences) if s.paragraph == number and s.kind != "row"]
+        return self._positions_in(self._sentences[self._best].paragraph)
+
+    def _positions_in(self, paragraph: int) -> list[int]:
+        return [n for n, s in enumerate(self._sentences) if s.paragraph == paragraph and s.kind != "row"]
 
     @cached_property
     def _before(self) -> list[Passage]:

@@ -17,6 +17,12 @@ def identifiers(heading: str) -> list[str]:
     return list(dict.fromkeys(match[1] or match[2] for match in found if match))
 
 
+def own_name(heading: str) -> str:
+    """The title; or, of "os.path.join(a, b)", only "join"."""
+    names = identifiers(heading)
+    return names[0].rpartition(".")[2] if names else title(heading)
+
+
 def qualified(headings: tuple[str, ...]) -> list[str]:
     """The identifiers of the last heading, with a bare method put after its class: "dict.get" for "get(key)"."""
     names = [name for heading in headings[-1:] for name in identifiers(heading)]

@@ -12,7 +12,7 @@ _OTHER_WORD = re.compile(rf"[^\s{_HAN}\u3000-\u303f\uff00-\uffef]+")
 _CHARACTERS_PER_WORD = 1.5
 
 _ENGLISH_GRAMMAR = re.compile(r"\b(?:what|who|how|where|when|why|is|are|do|does|the|of|to|about)\b", re.I)
-_NAME = re.compile(r"\d+\.\d+|\w+(?:[._]\w+)+|(?<=[^.?!\s] )[A-Z][\w+#]+|\d+", re.ASCII)
+_NAME = re.compile(r"\d+\.\d+|\w+(?:[._]\w+)+|(?<=[^.?!\s] )[A-Z][\w+#]+|\b\d+\b", re.ASCII)
 _FRAMING = re.compile(
     r"(?<![\w.-])(?:what|which|who|whom|whose|when|where|why|how(?: (?:many|much|long|often))?"
     r"|is|are|was|were|am|be|been|do|does|did|can|could|should|must|may|might|will|would|has|have|had"

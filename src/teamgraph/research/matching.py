@@ -9,16 +9,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from teamgraph.documents import Documents, Passage, terms
-from teamgraph.models.reranker import ENGLISH, MULTILINGUAL, Reranker
+from teamgraph.models.reranker import ENGLISH, ENGLISH_EMBEDDER, MULTILINGUAL, Reranker
 from teamgraph.research.definitions import defines, is_glossary_entry
 from teamgraph.research.excerpts import sentences_of
-from teamgraph.research.headings import qualified
+from teamgraph.research.headings import own_name, qualified
 from teamgraph.research.language import has_chinese, is_chinese, keywords, names, topic
 
 WIDE_SEARCH = 200
 _SEARCHED = 60
 _MOST_DEFINITIONS = 6
 _MOST_READ = 30
+# In a large folder many passages share the question's words, and the reranker is taken in by them. There an
+# embedder picks what the reranker reads, and has an equal vote. This rarity stands for about 1,500 passages.
+_LARGE_FOLDER = 8.0
+_MOST_EMBEDDED = 80
+_MOST_READ_AFTER_EMBEDDING = 12
 # A folder this small is read whole, which finds answers in other words and in the other language.
 _SMALL_FOLDER = 40
 _LEAST_COVERAGE = 0.3
@@ -40,6 +45,7 @@ class _Judge:
 
 
 _ENGLISH = _Judge(ENGLISH, coverage=18, strictness=1)
+_ENGLISH_IN_LARGE_FOLDER = _Judge(ENGLISH, coverage=6, strictness=0.16)
 _CHINESE = _Judge(MULTILINGUAL, coverage=14, strictness=0.65)
 # A larger folder holds better near misses, and is likelier to put the answer in the question's own words.
 # Its size is given as the rarity of an unknown word: these are about 15, 120, 330 and 20,000 passages.
@@ -58,9 +64,10 @@ class Question:
         self.documents, self.text = documents, text
         self._subject, self._asks_what_it_is = subject or text, bool(subject and _ASKS_WHAT_IT_IS.match(text))
         self._chinese = is_chinese(text)
-        self._judge = _CHINESE if self._chinese else _ENGLISH
         self._weights = documents.rarity(keywords(self._subject))
         self._unknown = documents.rarity([""])[""]
+        self._embeds = not self._chinese and self._unknown > _LARGE_FOLDER
+        self._judge = _CHINESE if self._chinese else _ENGLISH_IN_LARGE_FOLDER if self._embeds else _ENGLISH
         bar = np.interp(self._unknown, list(_BAR_BY_SIZE), list(_BAR_BY_SIZE.values()))
         self._bar = self._judge.strictness * float(bar)
 
@@ -73,7 +80,8 @@ class Question:
             return []
         pool = self.documents.passages(limit=_SMALL_FOLDER + 1)
         if len(pool) > _SMALL_FOLDER:
-            pool = list(dict.fromkeys(self._promising(self.found()) + self._definitions()))
+            few = self._most_alike(self.found(_MOST_EMBEDDED)) if self._embeds else self._promising(self.found())
+            pool = list(dict.fromkeys(few + self._definitions()))
         margins = {passage: self._margin(passage) for passage in pool if not self._is_foreign(passage)}
         answered = any(margin > 0 for margin in margins.values())
         native = [passage for passage, margin in margins.items() if answered and margin > -_SLACK]
@@ -85,10 +93,12 @@ class Question:
         return sorted(foreign or native, key=self.rank, reverse=True)
 
     def score(self, passage: Passage, text: str | None = None) -> float:
-        """The reranker's opinion of a passage, or of a piece of it."""
+        """The models' opinion of a passage, or of a piece of it, on the reranker's scale."""
         reranker = MULTILINGUAL if self._is_foreign(passage) else self._judge.reranker
-        headings = dict.fromkeys(passage.heading[:1] + passage.heading[-1:])
-        return reranker.score(self.text, ". ".join([*headings, text or passage.text]))
+        score = reranker.score(self.text, _headed(passage, text))
+        if self._embeds and not text and not self._is_foreign(passage):
+            return score / 2 + 20 * (self._likeness(passage) - 0.5)
+        return score
 
     def rank(self, passage: Passage) -> float:
         """Orders passages that all answer: one headed by the topic first, an entry in a changelog last."""
@@ -98,7 +108,7 @@ class Question:
         return (
             self.score(passage)
             + 4 * self.coverage(_whole(passage))
-            + 3 * self.coverage(" ".join(passage.heading))
+            + (2 * self._names_heading(passage) if self._embeds else 3 * self.coverage(" ".join(passage.heading)))
             + (7 if is_glossary_entry(passage.heading, self._subject) else 4 * self._holds_definition(passage))
             + 1 * bool(shows_how)
             - 2.5 * bool(outdated)
@@ -137,6 +147,18 @@ class Question:
         }
         return sorted((p for p in found if coverage[p] >= floor), key=lambda p: -order[p])[:_MOST_READ]
 
+    def _most_alike(self, found: list[Passage]) -> list[Passage]:
+        order = {p: 20 * self._likeness(p) + 3 * self.coverage(_whole(p)) + self._names_heading(p) for p in found}
+        return sorted(found, key=lambda p: -order[p])[:_MOST_READ_AFTER_EMBEDDING]
+
+    def _names_heading(self, passage: Passage) -> float:
+        """The share of the heading's own name that the question uses, which tells `cancel` from `uncancel`."""
+        words = keywords(own_name(passage.heading[-1])) if passage.heading else []
+        return sum(word in self._weights for word in words) / max(len(words), 1)
+
+    def _likeness(self, passage: Passage) -> float:
+        return ENGLISH_EMBEDDER.likeness(self.text, _headed(passage))
+
     def _margin(self, passage: Passage) -> float:
         whole = _whole(passage)
         strength = self.score(passage) + self._judge.coverage * self.coverage(whole) - self._doubt(passage)
@@ -163,6 +185,11 @@ def _spells(passage: Passage, name: str) -> bool:
     *_, owner, member = name.lower().split(".")
     described = any(found.lower().endswith(f"{owner}.{member}") for found in qualified(passage.heading))
     return described or f"{owner}.{member}" in _whole(passage).lower()
+
+
+def _headed(passage: Passage, text: str | None = None) -> str:
+    """What the models read."""
+    return ". ".join([*dict.fromkeys(passage.heading[:1] + passage.heading[-1:]), text or passage.text])
 
 
 def _whole(passage: Passage) -> str:

@@ -7,12 +7,11 @@ from itertools import groupby
 from teamgraph.documents import Passage, escape_markdown, terms
 from teamgraph.research.excerpts import Excerpt, Sentence
 from teamgraph.research.headings import identifiers, title
-from teamgraph.research.language import is_chinese, word_count
+from teamgraph.research.language import is_chinese
 from teamgraph.research.markup import code_block, code_span, inline
 from teamgraph.research.tables import cells, column_names, is_separated_values
 
 _LONGEST_SIGNATURE = 70
-_LONGEST_EXAMPLE = 100
 _BULLET = re.compile(r"(?:[-*+•]\s+|(\d{1,3})(?:[.)]\s+|、))?")
 
 _MARKER = r"\[[a-z]\d[a-z\d]{4}\.\d+(?:-\d+)?\]"
@@ -83,7 +82,7 @@ def _blocks(excerpt: Excerpt) -> Iterator[str]:
 
 def _example(sentence: Sentence, excerpt: Excerpt) -> str:
     """Whole or not at all: half an example misleads."""
-    if not excerpt.omits_examples and word_count(sentence.text) <= _LONGEST_EXAMPLE:
+    if not (excerpt.omits_examples or sentence.is_long_example):
         return code_block(sentence, excerpt.passage)
     return "*示例较长，请见原文。*" if is_chinese(excerpt.passage.text) else "*A long example follows in the source.*"
 

@@ -67,11 +67,11 @@ def _focused(question: Question, passages: list[Passage]) -> list[Excerpt]:
         return [clipped(best.core, question.coverage)]
     best.add_short_context(draft)
     others = [other for other in others if not draft.has_said(other.core) and other.add_core(draft)]
-    best.add_rivals(draft)
     for other in others:
         other.add_short_context(draft)
     for focus in best, *others:
         focus.add_context(draft)
+    best.add_neighbours(draft)
     return _in_reading_order(question, draft.excerpts)
 
 

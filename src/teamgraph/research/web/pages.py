@@ -39,11 +39,6 @@ class Pages(Documents):
     def passages(self, path: str | None = None, *, limit: int | None = None) -> list[Passage]:
         return [passage for passage in self._counts if path in (None, passage.path)][:limit]
 
-    def around(self, passage: Passage) -> list[Passage]:
-        page = self.passages(passage.path)
-        place = page.index(passage)
-        return page[:place][-1:] + page[place + 1 : place + 2]
-
     def _score(self, counts: Counter[str], weights: dict[str, float]) -> float:
         damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * counts.total() / self._usual_length)
         return sum(weight * counts[term] / (counts[term] + damping) for term, weight in weights.items())
