@@ -26,6 +26,14 @@ class StoreError(TeamgraphError):
     """A store is damaged, of a newer format, or cannot be written."""
 
 
+class StoreLost(StoreError):
+    """A run has lost its hold on the store. As after a crash, it can go on from its last saved step."""
+
+
+class NoStore(UsageError):
+    """Nothing has been stored there yet."""
+
+
 class RunNotDone(TeamgraphError):
     """An answer was asked of a run that stopped before it had one."""
 

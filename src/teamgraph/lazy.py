@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
+
+from teamgraph.errors import UsageError
 
 
 def lazy_names(package: str, modules: Mapping[str, Sequence[str]]) -> Callable[[str], Any]:
@@ -15,3 +18,8 @@ def lazy_names(package: str, modules: Mapping[str, Sequence[str]]) -> Callable[[
         return getattr(import_module(f"{package}.{homes[name]}"), name)
 
     return load
+
+
+def require_extra(extra: str, needed_by: str, *modules: str) -> None:
+    if not all(map(find_spec, modules)):
+        raise UsageError(f'{needed_by} needs the "{extra}" extra. In teamgraph\'s folder: pip install ".[{extra}]"')

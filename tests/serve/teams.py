@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import time
 from pathlib import Path
 
 from langgraph.types import interrupt
@@ -35,6 +36,13 @@ async def hold(task: str) -> str:
     return "Released."
 
 
+async def block(task: str) -> str:
+    """Hold up the event loop for longer than a worker may be silent."""
+    did(f"{task}: blocking")
+    time.sleep(10)  # noqa: ASYNC251
+    return "Unblocked."
+
+
 def crash(task: str) -> str:
     """End the process."""
     os._exit(1)
@@ -56,9 +64,11 @@ def lead(request):
         return delegate(step("a", "clerk", f"Pay {rest}", final=True), step("b", "slow", f"Pay {rest}", final=True))
     if verb == "Hold":
         return delegate(step("a", "clerk", f"Prepare {rest}"), step("b", "clerk", task, needs=["a"], final=True))
+    if verb == "Sign":
+        return delegate(step("a", "clerk", "Hold Sign"), step("b", "signer", task, needs=["a"], final=True))
     if verb == "Ask":
         return delegate(step("a", "asker", task, final=True))
-    if verb in ("Pay", "Crash", "Environment"):
+    if verb in ("Pay", "Block", "Crash", "Environment"):
         return delegate(step("a", "clerk", task, final=True))
     return delegate(step("a", "clerk", f"Prepare {rest}"), step("b", "writer", task, needs=["a"], final=True))
 
@@ -89,9 +99,12 @@ def asker(task):
 
 def build():
     members = [
-        Agent("clerk", tools=[pay, prepare, hold, crash, environment], approve=[pay], model=ScriptedModel(clerk)),
+        Agent(
+            "clerk", tools=[pay, prepare, hold, block, crash, environment], approve=[pay], model=ScriptedModel(clerk)
+        ),
         Agent("slow", tools=[pay, hold], approve=[pay], model=ScriptedModel(slow)),
         Agent("writer", model=ScriptedModel(lambda request: own_task(request).partition(" ")[2], delay=0.05)),
+        Agent("signer", model=ScriptedModel(lambda request: " ".join([str(os.getpid())] * 20), delay=4)),
         asker,
     ]
     return Supervisor(members, name="office", description="Does office work.", model=ScriptedModel(lead))

@@ -6,8 +6,13 @@ from teamgraph import Store
 
 
 @pytest.fixture
-def store(tmp_path):
-    return Store(tmp_path / "runs.db")
+def file(tmp_path):
+    return tmp_path / "runs.db"
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def store(request, file):
+    return Store(file if request.param == "sqlite" else request.getfixturevalue("postgres_url"))
 
 
 @pytest.fixture

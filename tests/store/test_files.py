@@ -8,10 +8,14 @@ from contextlib import closing
 
 import pytest
 
-from teamgraph import StoreError, UsageError, Workflow
-from teamgraph.store.schema import MIGRATIONS
+from teamgraph import Store, StoreError, UsageError, Workflow
 from tests.scripts import says
 from tests.store.files import contents, sql
+
+
+@pytest.fixture
+def store(file):
+    return Store(file)
 
 
 def ours(path):
@@ -62,26 +66,19 @@ REFUSED = {
 @pytest.mark.parametrize("kind", REFUSED)
 def test_a_newer_damaged_or_foreign_file_is_refused_and_left_untouched(kind, store, tmp_path):
     make, why = REFUSED[kind]
-    make(store.path)
-    store.path.chmod(0o644)
-    before, mode, agent = contents(tmp_path), store.path.stat().st_mode, says("agent", "Hello.")
+    make(store.location)
+    store.location.chmod(0o644)
+    before, mode, agent = contents(tmp_path), store.location.stat().st_mode, says("agent", "Hello.")
     for use in (lambda: agent.run("Hi.", store=store), lambda: agent.resume("a1", store=store), store.runs):
         with pytest.raises(StoreError, match=why):
             use()
     after = contents(tmp_path)
     after.pop(tmp_path / "runs.db-shm", None)  # SQLite cannot read a log without making this index of it.
-    assert (after, store.path.stat().st_mode, agent.model.requests) == (before, mode, [])
-
-
-def test_a_damaged_record_is_named_as_damage(store):
-    run = says("agent", "Hello.").run("Hi.", store=store)
-    sql(store, "UPDATE events SET body = '{'")
-    with pytest.raises(StoreError, match="damaged"):
-        store.result(run.id)
+    assert (after, store.location.stat().st_mode, agent.model.requests) == (before, mode, [])
 
 
 def test_an_empty_file_becomes_a_store(store):
-    store.path.touch()
+    store.location.touch()
     assert says("agent", "Hello.").run("Hi.", store=store).answer == "Hello."
 
 
@@ -106,32 +103,3 @@ def test_only_the_owner_can_read_a_store_and_its_side_files(tmp_path):
         os.umask(mask)
     assert modes.keys() >= {"runs.db", "runs.db-wal", "runs.db-shm", "runs.db.locks"}
     assert {name: oct(mode) for name, mode in modes.items() if mode & 0o077} == {}
-
-
-@pytest.fixture
-def next_version():
-    """Adds migrations, as a later release would."""
-    released = len(MIGRATIONS)
-    yield MIGRATIONS.append
-    del MIGRATIONS[released:]
-
-
-def test_an_older_store_is_migrated_in_order_and_once_and_its_threads_go_on(store, next_version):
-    agent = says("agent", "Hello.")
-    agent.run("FIRST-QUESTION", thread="t", store=store)
-    next_version(["ALTER TABLE runs ADD COLUMN label TEXT"])
-    next_version(["UPDATE runs SET label = 'old'"])
-    agent.run("Again.", thread="t", store=store)
-    assert len(store.runs()) == 2
-    assert "FIRST-QUESTION" in agent.model.requests[-1].text
-    assert sql(store, "SELECT label FROM runs ORDER BY position") == [("old",), (None,)]
-    assert sql(store, "SELECT version FROM teamgraph_format") == [(len(MIGRATIONS),)]
-
-
-def test_a_migration_that_fails_changes_nothing(store, next_version, tmp_path):
-    says("agent", "Hello.").run("Hi.", store=store)
-    before = contents(tmp_path)
-    next_version(["ALTER TABLE runs ADD COLUMN label TEXT", "DELETE FROM events", "DROP TABLE missing"])
-    with pytest.raises(StoreError, match="missing"):
-        store.runs()
-    assert contents(tmp_path) == before

@@ -9,7 +9,7 @@ import pytest
 
 from teamgraph import RunFailed, UsageError, Workflow
 from tests.scripts import says, uses
-from tests.store.files import holds, sql
+from tests.store.files import everything_in, holds, is_postgres, sql
 
 
 class Notes(TypedDict):
@@ -21,7 +21,7 @@ def send(text: str):
 
 
 def test_runs_and_threads_are_listed_latest_first(store):
-    assert (store.runs(), store.threads(), store.path.exists()) == ([], [], False)
+    assert (store.runs(), store.threads(), everything_in(store)) == ([], [], [])
     done = says("greeter", "Hello.").run("One.", thread="a", store=store)
     with pytest.raises(RunFailed):
         says("mute", "").run("Two.", thread="b", store=store)
@@ -39,13 +39,13 @@ def test_runs_and_threads_are_listed_latest_first(store):
 
 
 @pytest.mark.parametrize("busy", [False, True], ids=["idle store", "store in use"])
-def test_nothing_of_a_deleted_thread_remains_and_other_threads_are_kept(busy, store, tmp_path):
+def test_nothing_of_a_deleted_thread_remains_and_other_threads_are_kept(busy, store):
     def forget(task):
         first = Workflow([says("greeter", "PRIVATE answer")], state_schema=Notes)
         first.run("PRIVATE question", thread="PRIVATE", state={"notes": ["PRIVATE note"]}, store=store)
         uses("sender", send, approve=True, text="PRIVATE").run("Send it.", thread="PRIVATE", store=store)
         store.delete_thread("PRIVATE")
-        return holds(tmp_path, "PRIVATE")
+        return holds(store, "PRIVATE")
 
     kept = uses("sender", send, approve=True, text="x")
     paused = kept.run("Go.", store=store)
@@ -53,11 +53,11 @@ def test_nothing_of_a_deleted_thread_remains_and_other_threads_are_kept(busy, st
     assert kept.resume(paused.id, paused.pending[0].approve(), store=store).answer == "sender: Sent."
 
 
-def test_a_deleted_run_leaves_its_conversation_and_the_file(store, tmp_path):
+def test_a_deleted_run_leaves_its_conversation_and_the_file(store):
     agent = says("agent", "Hello.")
     runs = [agent.run(task, thread="t", store=store) for task in ("First.", "PRIVATE", "Third.")]
     store.delete_run(runs[1].id)
-    assert not holds(tmp_path, "PRIVATE")
+    assert not holds(store, "PRIVATE")
     asked = [message.text for message in agent.run("Fourth.", thread="t", store=store).messages[::2]]
     assert asked == ["First.", "Third.", "Fourth."]
 
@@ -79,7 +79,8 @@ def test_checkpoints_are_kept_only_while_a_run_can_be_resumed(store):
     done, cancelled, paused = (agent.run("Go.", store=store) for _ in range(3))
     agent.resume(done.id, done.pending[0].approve(), store=store)
     store.cancel(cancelled.id)
-    assert sql(store, "SELECT thread_id FROM checkpoints UNION SELECT thread_id FROM writes") == [(paused.id,)]
+    writes = "checkpoint_writes" if is_postgres(store) else "writes"
+    assert sql(store, f"SELECT thread_id FROM checkpoints UNION SELECT thread_id FROM {writes}") == [(paused.id,)]
 
 
 def test_reading_a_store_loads_no_langchain(store):

@@ -8,6 +8,7 @@ from langgraph.types import interrupt
 from teamgraph import Agent, Decision, UsageError, Workflow, idempotency_key
 from teamgraph.testing import ScriptedModel
 from tests.scripts import events, says, uses
+from tests.serve.servers import until
 
 
 def started(processes, target, *args):
@@ -127,6 +128,7 @@ def test_a_cancel_from_another_process_just_before_a_pause_wins(processes, store
 
 def test_a_killed_run_is_listed_as_failed_and_its_tool_runs_again_with_the_same_key(hanging, store, tmp_path):
     run_id = killed(*hanging())
+    until(lambda: store.summary(run_id).status != "running")  # On PostgreSQL, once its lease has lapsed.
     assert (store.summary(run_id).status, store.result(run_id).status) == ("failed", "failed")
     done = paying(tmp_path / "ledger", approve=False).resume(run_id, store=store)
     first, second = (tmp_path / "ledger").read_text().split()

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import pytest
 
+from teamgraph import Store
 from tests.store.released.write import build
 
 RELEASED = sorted(Path(__file__).with_name("released").glob("*.db"))
 
 
 @pytest.fixture(params=RELEASED, ids=lambda path: path.stem)
-def store(request, store):
-    shutil.copy(request.param, store)
-    return store
+def store(request, file):
+    return Store(shutil.copy(request.param, file))
 
 
 def test_there_is_one_and_none_holds_a_path():

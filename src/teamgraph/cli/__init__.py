@@ -19,8 +19,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (*running.COMMANDS, *debugging.COMMANDS, *inspecting.COMMANDS, *evaluating.COMMANDS, serving.serve):
-    app.command()(_command)
+for _module in (running, debugging, inspecting, evaluating, serving):
+    for _command in _module.COMMANDS:
+        app.command()(_command)
 
 
 def _show_version(asked: bool) -> None:

@@ -1,5 +1,6 @@
 """The commands that show why a run went as it did, and what else it might have done."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
@@ -86,7 +87,7 @@ def replay(
     found = find_run(runs, run_id)
     original, origin = runs.result(found.id), Origin.of_run(found, team)
     limits = options.limits(calls=calls, tokens=tokens, cost=cost, seconds=seconds)
-    built, runner = runner_for(origin, str(runs.path), limits and limits | {"depth": found.budget.depth})
+    built, runner = runner_for(origin, os.fspath(runs), limits and limits | {"depth": found.budget.depth})
     from teamgraph.insight import Comparison, whatif
 
     playback = whatif.playback_for(
@@ -99,7 +100,7 @@ def replay(
         route=routes,
         live=live or (),
     )
-    sitting = Sitting(whatif.replaying(runner, playback), store and str(runs.path), as_json, shows_answer=False)
+    sitting = Sitting(whatif.replaying(runner, playback), store and os.fspath(runs), as_json, shows_answer=False)
     replayed = sitting.see_through(whatif.start)
     if not as_json:
         write(str(Comparison(original, replayed)))

@@ -43,7 +43,9 @@ def eval(
     output: Annotated[
         Path | None, Option("-o", "--output", metavar="FILE", help="Write every run to this .json or .csv file.")
     ] = None,
-    store: Annotated[str | None, Option(metavar="FILE", help="Keep the runs, for `trace`. Default: keep none.")] = None,
+    store: Annotated[
+        str | None, Option(metavar="FILE|URL", help="Keep the runs, for `trace`. Default: keep none.")
+    ] = None,
     calls: options.Calls = None,
     tokens: options.Tokens = None,
     cost: options.Cost = None,

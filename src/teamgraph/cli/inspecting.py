@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from enum import StrEnum
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -25,7 +24,7 @@ _SEARCHED_RUNS = 200
 def open_store(store: str | None) -> "Store":
     from teamgraph.runs.store import Store
 
-    return Store(Path(options.store_at(store)).expanduser().absolute())
+    return Store(options.store_at(store))
 
 
 def find_run(store: "Store", run_id: str | None, *, unfinished: bool = False) -> "RunSummary":
@@ -34,7 +33,7 @@ def find_run(store: "Store", run_id: str | None, *, unfinished: bool = False) ->
     for found in store.runs(limit=_SEARCHED_RUNS if unfinished else 1):
         if not unfinished or found.status in ("paused", "failed"):
             return found
-    raise UsageError(f"{store.path} has no {'paused or failed ' * unfinished}run.")
+    raise UsageError(f"{store} has no {'paused or failed ' * unfinished}run.")
 
 
 def runs(

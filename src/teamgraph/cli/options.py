@@ -22,7 +22,7 @@ Model = Annotated[
 ]
 Thread = Annotated[str | None, Option(metavar="T", help="The conversation to start or continue.")]
 StorePath = Annotated[
-    str | None, Option("--store", metavar="FILE", help="Default: TEAMGRAPH_STORE, or runs.db in your data folder.")
+    str | None, Option("--store", metavar="FILE|URL", help="Default: TEAMGRAPH_STORE, or runs.db in your data folder.")
 ]
 NoStore = Annotated[bool, Option("--no-store", help="Write no run to disk.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]

@@ -1,5 +1,6 @@
 """The commands that run a team."""
 
+import os
 import sys
 from collections.abc import Callable
 from dataclasses import replace
@@ -150,7 +151,7 @@ def resume(
     check_writable(output)
     # The run goes on in its own folder.
     runs = open_store(store)
-    output, store = output and output.absolute(), store and str(runs.path)
+    output, store = output and output.absolute(), store and os.fspath(runs)
     found = find_run(runs, run_id, unfinished=True)
     origin = Origin.of_run(found, team)
     decisions = from_options(
@@ -158,7 +159,7 @@ def resume(
     )
     limits = options.limits(calls=calls, tokens=tokens, cost=cost, seconds=seconds, depth=depth, parallel=parallel)
     limits = limits and asdict(found.budget) | limits
-    _, runner = runner_for(replace(origin, model=model or origin.model), str(runs.path), limits, state)
+    _, runner = runner_for(replace(origin, model=model or origin.model), os.fspath(runs), limits, state)
     result = Sitting(runner, store, as_json, output).see_through(lambda each: each.resume(found.id, decisions))
     if found.status == "done" and not as_json and not output:
         write(result.answer)

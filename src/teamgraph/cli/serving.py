@@ -1,4 +1,4 @@
-"""The command that puts a team behind a server."""
+"""The commands that put a team behind a server, and on workers."""
 
 import os
 import secrets
@@ -18,6 +18,15 @@ from teamgraph.errors import UsageError
 if TYPE_CHECKING:
     from teamgraph.runs.budget import Budget
 
+Name = Annotated[
+    str | None, Option("--name", metavar="NAME", help="Marks its runs in the store. Default: from the team's path.")
+]
+Grace = Annotated[float, Option(metavar="S", help="Time that runs get to finish at a stop.")]
+Namespace = Annotated[str | None, Option(metavar="NAME", help="Temporal's. Default: TEMPORAL_NAMESPACE, or default.")]
+TaskQueue = Annotated[
+    str | None, Option(metavar="NAME", help="Temporal's. Default: TEMPORAL_TASK_QUEUE, or from the store and --name.")
+]
+
 
 def serve(
     docs: options.Docs = None,
@@ -29,9 +38,7 @@ def serve(
     host: Annotated[str, Option(metavar="ADDRESS", help="The address to listen on.")] = "127.0.0.1",
     allow_host: Annotated[list[str] | None, Option(metavar="NAME", help="Also answer to this host name.")] = None,
     stdio: Annotated[bool, Option("--stdio", help="Serve only MCP, on standard input and output.")] = False,
-    name: Annotated[
-        str | None, Option("--name", metavar="NAME", help="Marks its runs in the store. Default: from the team's path.")
-    ] = None,
+    name: Name = None,
     calls: options.Calls = None,
     tokens: options.Tokens = None,
     cost: options.Cost = None,
@@ -43,7 +50,13 @@ def serve(
     ] = None,
     running: Annotated[int, Option(metavar="N", help="Runs at work at once.")] = 200,
     queued: Annotated[int, Option(metavar="N", help="Runs that may wait beyond those.")] = 1000,
-    grace: Annotated[float, Option(metavar="S", help="Time that runs get to finish at a stop.")] = 5,
+    grace: Grace = 5,
+    temporal: Annotated[str | None, Option(metavar="HOST:PORT", help="Hand runs to workers, through Temporal.")] = None,
+    namespace: Namespace = None,
+    task_queue: TaskQueue = None,
+    live_chat: Annotated[
+        bool, Option("--live-chat", help="With workers, stream chat answers, though a takeover may break one off.")
+    ] = False,
 ) -> None:
     """Serve a team: a console, an HTTP API, OpenAI's chat API and MCP. TEAMGRAPH_TOKEN sets the token."""
     origin = Origin.given(team, docs, web, model)
@@ -57,16 +70,52 @@ def serve(
     budget, limits = Budget(**given), Limits(running=running, queued=queued, grace=grace)
     settings: dict[str, Any] = {"budget": budget, "ceiling": _ceiling(budget, ceiling), "limits": limits}
     settings |= {"store": options.store_at(store), "name": name or _name(origin), "origin": origin.to_dict()}
+    if temporal is not None:
+        from teamgraph.workers import Temporal
+
+        settings |= {"temporal": Temporal(temporal, namespace, task_queue), "live_chat": live_chat}
+    elif namespace or task_queue:
+        raise UsageError("--namespace and --task-queue go with --temporal HOST:PORT.")
     if stdio:
         _on_stdio(origin, settings)
     else:
         _on_port(origin, settings, token, host, port, allow_host or [])
 
 
+def worker(
+    docs: options.Docs = None,
+    web: options.Web = False,
+    team: options.Team = None,
+    model: options.Model = None,
+    store: Annotated[str | None, Option(metavar="URL", help="The servers' store. Default: TEAMGRAPH_STORE.")] = None,
+    temporal: Annotated[
+        str | None, Option(metavar="HOST:PORT", help="Default: TEMPORAL_ADDRESS, or localhost:7233.")
+    ] = None,
+    namespace: Namespace = None,
+    task_queue: TaskQueue = None,
+    name: Name = None,
+    running: Annotated[int, Option(metavar="N", help="Runs at work at once.")] = 100,
+    grace: Grace = 5,
+) -> None:
+    """Carry out the runs that `serve --temporal` accepts."""
+    origin = Origin.given(team, docs, web, model)
+    os.environ.pop("TEAMGRAPH_TOKEN", None)  # It may share the servers' environment, and tools must not see this.
+
+    from teamgraph.workers import Temporal, Worker, logs
+    from teamgraph.workers.process import work
+
+    settings: dict[str, Any] = {"name": name or _name(origin), "running": running, "grace": grace}
+    settings |= {"store": options.store_at(store), "temporal": Temporal(temporal, namespace, task_queue)}
+    built = Worker(origin.build(), **settings)
+    logs.log_to_standard_error()
+    work(built)
+
+
 def _on_port(origin: Origin, settings: dict[str, Any], token: str, host: str, port: int, names: list[str]) -> None:
-    from teamgraph.serve import TeamApp, logs, process
+    from teamgraph.serve import TeamApp, process
     from teamgraph.serve.service import Service
     from teamgraph.store.database import opened
+    from teamgraph.workers import logs
 
     # The port and the store first: a fault in either should not wait for documents to be read.
     with process.listen(host, port) as listener, opened(settings["store"]):
@@ -80,9 +129,9 @@ def _on_port(origin: Origin, settings: dict[str, Any], token: str, host: str, po
 def _on_stdio(origin: Origin, settings: dict[str, Any]) -> None:
     import asyncio
 
-    from teamgraph.serve import logs
     from teamgraph.serve.service import Service
     from teamgraph.serve.stdio import serve_stdio
+    from teamgraph.workers import logs
 
     with redirect_stdout(sys.stderr):  # What the team's module prints would reach the client as a message.
         service = Service(origin.build(), **settings)
@@ -101,3 +150,6 @@ def _name(origin: Origin) -> str:
     """The same after the team or its model is edited, and different for another file or folder of documents."""
     parts = [str(Path(part).expanduser().resolve()) for part in (origin.team, origin.docs) if part]
     return " ".join([*parts, *["--web"] * origin.web])
+
+
+COMMANDS = (serve, worker)

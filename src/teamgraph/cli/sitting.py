@@ -16,6 +16,7 @@ from teamgraph.cli.progress import Progress, closing_line
 from teamgraph.errors import UsageError
 from teamgraph.runs import background
 from teamgraph.runs.result import Result
+from teamgraph.store.location import located, shown
 
 if TYPE_CHECKING:
     from teamgraph.runs.runner import Runner
@@ -82,7 +83,7 @@ class Sitting:
     def _resume_command(self, result: Result) -> str:
         words = ["teamgraph", "resume", result.id]
         if self.named_store:
-            words += ["--store", str(Path(self.named_store).expanduser().resolve())]
+            words += ["--store", shown(located(self.named_store))]
         if self.output:
             words += ["-o", str(self.output)]
         for pending in result.pending:

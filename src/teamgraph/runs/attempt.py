@@ -1,6 +1,7 @@
 """One go at a run, from its start or its last checkpoint until it ends or pauses. The thread's lock is held."""
 
 import asyncio
+import io
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from itertools import pairwise
@@ -9,6 +10,7 @@ from typing import Any, Literal
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command
 
+from teamgraph.errors import StoreLost
 from teamgraph.models.names import name_given
 from teamgraph.runs import records
 from teamgraph.runs.approvals import pending_in
@@ -22,6 +24,7 @@ from teamgraph.runs.pending import Decision
 from teamgraph.runs.playback import Playback
 from teamgraph.runs.result import Result
 from teamgraph.runs.run import Run
+from teamgraph.runs.scribe import Scribe
 from teamgraph.runs.state import State, settled
 from teamgraph.runs.stops import Paused, explain, spent_budget
 from teamgraph.runs.work import Work
@@ -33,7 +36,7 @@ Listener = Callable[[Event], None]
 Stop = Literal["cancel", "leave"]
 """A run that is left keeps its work, and waits for a process to go on with it."""
 
-_LEFT = "Its server stopped. It goes on when the server starts again."
+_LEFT = "Its process stopped. It goes on when a server or worker takes it up."
 
 
 class Attempt:
@@ -42,11 +45,8 @@ class Attempt:
         self.member, self.database, self.row = member, database, row
         self.log: Log = records.load_log(database, row.id)
         self.error: BaseException | None = None
-        self.taken: Sequence[str] = ()
-        """The stored orders that it carries out."""
-        self._stored = len(self.log.events)
-        self._flushing = False
-        self._said: list[str] = []
+        self.scribe = Scribe(database, row, self.log)
+        self._said = io.StringIO(newline="")
         self._saver = database.saver
         self._beginning = records.beginning_of(database, row)
         kept: Any = tuple(
@@ -77,10 +77,10 @@ class Attempt:
         self._emit("run_start", task=row.task, thread=row.thread, resumed=bool(self.log.events))
         self._record(decisions)
         row.status, row.reason, row.outcome = "running", None, None
-        await self._save()
-        self.log.listeners.append(self._store_soon)
+        await self.scribe.save()
+        self.log.listeners.append(self.scribe.hear)
 
-        run = Run(self.log, Budget(**row.setup["budget"]), context, lambda: self.database.call(self._store), playback)
+        run = Run(self.log, Budget(**row.setup["budget"]), context, self.scribe.flush, playback)
         run.learn(self._beginning["passages"])
         job = self._root_job(run, streaming=listener is not None)
         working = asyncio.ensure_future(self._work(job, decisions))
@@ -91,7 +91,7 @@ class Attempt:
             run.meter.close()
             if working.cancel():
                 await asyncio.wait([working])
-        self.log.listeners.remove(self._store_soon)
+        self.log.listeners.remove(self.scribe.hear)
         await self._conclude(job, working, stopped.result() if stopped.done() else None)
 
     def _root_job(self, run: Run, *, streaming: bool) -> Job:
@@ -127,9 +127,9 @@ class Attempt:
         options: dict[str, Any] = {
             "checkpointer": self._saver.with_allowlist(types) if types else self._saver,
             # Memory does not outlive a crash, so there it is enough to save when the run stops.
-            "durability": "sync" if self.database.path else "exit",
+            "durability": "exit" if self.database.in_memory else "sync",
         }
-        if self._stored > 1 and await self._saver.aget_tuple(config):
+        if self.scribe.stored > 1 and await self._saver.aget_tuple(config):
             answers = self._consents()
             answers |= {each.id: each.value if each.kind == "reply" else vars(each) for each in decisions}
             options["start"] = Command(resume=answers) if answers else None
@@ -147,6 +147,8 @@ class Attempt:
         row = self.row
         error = None if working.cancelled() else working.exception()
         outcome = None if working.cancelled() or error else working.result()
+        if isinstance(error, StoreLost):
+            raise error
         if isinstance(outcome, Work):
             try:
                 state = self._finish(job, outcome)
@@ -188,7 +190,7 @@ class Attempt:
         if job.outlet and not self.member.output:
             job.outlet.finish(work.result)
             self._say(run.citations.close())
-            answer = "".join(self._said)
+            answer = self._said.getvalue()
         else:
             answer = run.cited(work.result, typed=work.output is not None)
             self._say(answer)
@@ -208,35 +210,15 @@ class Attempt:
 
     async def _end(self, state: list[Any] | None = None, **data: Any) -> None:
         self._emit("run_end", status=self.row.status, reason=self.row.reason, **data)
-        await self._save(state)
+        await self.scribe.save(state)
 
     def _emit(self, kind: str, **data: Any) -> None:
         self.log.add(kind, data, (self.member.name,), span="run")
 
     def _say(self, text: str) -> None:
         if text:
-            self._said.append(text)
-            self._emit("answer", text=text)
-
-    async def _save(self, state: list[Any] | None = None) -> None:
-        def save() -> None:
-            events = self.log.events[self._stored :]
-            queries.save_run(self.database, self.row, [event.to_dict() for event in events], state, self.taken)
-            self._stored += len(events)
-            self.taken = ()
-
-        await self.database.call(save)
-
-    def _store_soon(self, _: Event) -> None:
-        if not self._flushing and self._stored < len(self.log.events):
-            self._flushing = True
-            self.database.soon(self._store)
-
-    def _store(self) -> None:
-        self._flushing = False
-        if events := self.log.events[self._stored :]:
-            queries.add_events(self.database, self.row.id, [event.to_dict() for event in events])
-            self._stored += len(events)
+            self._emit("answer", text=text, at=self._said.tell())
+            self._said.write(text)
 
 
 def _seconds_spent(events: Sequence[Event]) -> float:

@@ -35,13 +35,17 @@ def _new_loop() -> asyncio.AbstractEventLoop:
     return loop
 
 
-@contextmanager
-def _loop() -> Iterator[asyncio.AbstractEventLoop]:
+def shared_loop() -> asyncio.AbstractEventLoop:
     with _starting:
         if not _shared:
             _shared.append(_new_loop())
+        return _shared[0]
+
+
+@contextmanager
+def _loop() -> Iterator[asyncio.AbstractEventLoop]:
     if threading.current_thread().name != "teamgraph":
-        yield _shared[0]
+        yield shared_loop()
         return
     # An async tool made a sync call, and so blocks the shared loop.
     spare = _new_loop()

@@ -28,6 +28,8 @@ class Event:
     span: str = ""
     """The piece of work that it is part of. A span starts with its parent's, and stays the same on resume."""
     data: dict[str, Any] = field(default_factory=dict)
+    number: int = 0
+    """A piece of text's place among those of its attempt, from 1. Other events have 0."""
     result: "Result | None" = field(default=None, repr=False, compare=False)
     """On the last event of a stream."""
 
@@ -58,6 +60,7 @@ class Log:
         self.events = list(past)
         self.listeners: list[Callable[[Event], None]] = []
         self._guard = threading.RLock()
+        self._pieces = 0
 
     def add(
         self,
@@ -68,9 +71,11 @@ class Log:
         span: str = "",
     ) -> Event:
         with self._guard:
-            seq = len(self.events) + (kind not in _PASSING)
-            event = Event(self.run, seq, time.time(), kind, path, step, span, data)
-            if kind not in _PASSING:
+            if kind in _PASSING:
+                self._pieces += 1
+                event = Event(self.run, len(self.events), time.time(), kind, path, step, span, data, self._pieces)
+            else:
+                event = Event(self.run, len(self.events) + 1, time.time(), kind, path, step, span, data)
                 self.events.append(event)
             for listener in self.listeners:
                 listener(event)

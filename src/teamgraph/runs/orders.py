@@ -11,7 +11,8 @@ from teamgraph.runs.events import Log
 from teamgraph.runs.pending import Decision, Pending
 from teamgraph.store import served
 from teamgraph.store.database import Database
-from teamgraph.store.queries import Json, RunRow
+from teamgraph.store.engine import Json
+from teamgraph.store.queries import RunRow
 
 
 @dataclass(frozen=True)

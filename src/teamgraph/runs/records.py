@@ -147,7 +147,7 @@ def cancel(database: Database, run: str) -> None:
     if stop_here(database, run):
         return
     # If the thread is busy, its holder either is this run and sees the flag, or closes this run.
-    with database.locks.hold_if_free(row.thread) as idle:
-        if idle and (row := queries.get_run(database, run)).turn is None:
-            close_unfinished(database, row, load_log(database, run), "It was cancelled.")
+    with database.hold_if_free(row.thread) as held:
+        if held and (row := queries.get_run(database, run)).turn is None:
+            close_unfinished(held, row, load_log(database, run), "It was cancelled.")
     leave_queue(database, run)

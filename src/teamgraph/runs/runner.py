@@ -34,6 +34,7 @@ from teamgraph.store.database import Database, opened
 from teamgraph.store.queries import RunRow
 
 LONGEST_TASK = 4_000_000
+LONGEST_THREAD_NAME = 200
 UNNAMED_THREADS_IN_MEMORY = 1000
 _MOST_CRASHES = 5
 
@@ -56,9 +57,9 @@ class Runner:
         row = self.new_row(task, thread)
 
         async def start(database: Database, stopped: asyncio.Future[Stop]) -> Result:
-            await database.call(queries.add_run, database, row)
+            await database.in_order(row.thread).call(queries.add_run, database, row)
             result = await self._take_turn(database, row, (), stopped)
-            if not database.path:
+            if database.in_memory:
                 _forget_old_threads(database, row.thread, keep=thread is not None or result.status == "paused")
             return result
 
@@ -87,16 +88,17 @@ class Runner:
 
         async def proceed(database: Database, stopped: asyncio.Future[Stop]) -> Result:
             row = await database.call(queries.get_run, database, run_id)
-            async with turn(database, row, stopped) as ours:
+            async with turn(database, row, stopped) as held:
                 try:
-                    if ours and (due := await database.call(self._due, database, run_id)):
+                    if held and (due := await held.call(self._due, held, run_id)):
                         attempt, fresh = due
                         await attempt.make(fresh, self.context, self.listener, stopped, self._playback_for(attempt))
                         return attempt.result()
                 except StoreError:
                     raise
                 except Exception as error:
-                    await database.call(records.fail, database, run_id, explain(error))
+                    if held:
+                        await held.call(records.fail, held, run_id, explain(error))
             return await database.call(records.load_result, database, run_id)
 
         return await self._guarded(proceed, create=False, stop="leave")
@@ -137,6 +139,8 @@ class Runner:
             raise UsageError(f"The task has {len(text):,} characters, and the limit is {LONGEST_TASK:,}.")
         if thread is not None and not (isinstance(thread, str) and thread.strip() and thread.isprintable()):
             raise UsageError(f"A thread is named by one line of text, not {thread!r}.")
+        if thread is not None and len(thread) > LONGEST_THREAD_NAME:
+            raise UsageError(f"A thread's name has at most {LONGEST_THREAD_NAME} characters, not {len(thread):,}.")
         self._check()
         setup = {
             "outline": self.member.outline(),
@@ -197,10 +201,10 @@ class Runner:
         *,
         resuming: bool = False,
     ) -> Result:
-        async with turn(database, row, stopped) as ours:
-            if not ours:
+        async with turn(database, row, stopped) as held:
+            if not held:
                 return await database.call(records.load_result, database, row.id)
-            attempt = await database.call(self._next_attempt, database, row.id, resuming)
+            attempt = await held.call(self._next_attempt, held, row.id, resuming)
             fresh = self._amend(attempt, decisions, _pending_in(attempt.row)) if resuming else []
             if fresh is not None and not attempt.row.turn:
                 await attempt.make(fresh, self.context, self.listener, stopped, self._playback_for(attempt))
@@ -213,9 +217,12 @@ class Runner:
         """With the thread's lock held, a run that is "running" has lost its process."""
         row, given = queries.get_run(database, run_id), orders.waiting(database, run_id)
         if row.turn is None and (row.status in ("queued", "running") or given.names):
-            _check_same_team(row, self.member.outline())
+            # One that has not begun has no work that could misfit, as while a new version is rolled out.
+            if row.position is not None or row.team != self.member.name:
+                _check_same_team(row, self.member.outline())
             attempt = self._next_attempt(database, run_id, resuming=False)
-            attempt.taken = given.names
+            attempt.row.setup["outline"] = self.member.outline()
+            attempt.scribe.taken = given.names
             if not given.names:
                 _check_not_fatal(attempt.log.events)
             # It may have been working on one decision, and have lost its process, when it was given another.

@@ -9,6 +9,7 @@ from langgraph.types import Interrupt
 
 from teamgraph.errors import ProviderError, StoreError, TeamgraphError, UsageError
 from teamgraph.redaction import redacted
+from teamgraph.runs.conversation import sendable
 
 T = TypeVar("T")
 
@@ -30,9 +31,8 @@ ENDS_THE_RUN = (GraphBubbleUp, UsageError, ProviderError, StoreError)
 
 
 def explain(error: BaseException) -> str:
-    if isinstance(error, TeamgraphError):
-        return redacted(str(error))
-    return redacted(f"{type(error).__name__}: {error}".removesuffix(": "))
+    text = str(error) if isinstance(error, TeamgraphError) else f"{type(error).__name__}: {error}".removesuffix(": ")
+    return sendable(redacted(text))
 
 
 def distinct(interrupts: Iterable[Interrupt[Any]]) -> tuple[Interrupt[Any], ...]:

@@ -2,17 +2,18 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from teamgraph.errors import UsageError
+from teamgraph.errors import NoStore, UsageError
 from teamgraph.runs import records
 from teamgraph.runs.budget import Budget
 from teamgraph.runs.result import Result
 from teamgraph.store import queries
-from teamgraph.store.database import Database, opened, store_path
+from teamgraph.store.database import Database, opened
+from teamgraph.store.location import located, shown
 from teamgraph.store.queries import RunRow
 
 _CRASHED = "Its process ended before it finished. It can be resumed."
@@ -40,30 +41,31 @@ class ThreadSummary:
 
 
 class Store(os.PathLike[str]):
-    """A SQLite store. It can be passed as `store`, like its path."""
+    """A SQLite file or a PostgreSQL URL. It can be passed as `store`, like either."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path = store_path(path)
+    def __init__(self, location: str | os.PathLike[str]) -> None:
+        self.location = located(location)
 
     def __fspath__(self) -> str:
-        return str(self.path)
+        return str(self.location)
+
+    def __str__(self) -> str:
+        return shown(self.location)
 
     def __repr__(self) -> str:
-        return f"Store({str(self.path)!r})"
+        return f"Store({str(self)!r})"
 
     def runs(self, *, thread: str | None = None, limit: int = 50) -> list[RunSummary]:
         """The latest first."""
-        if not self.path.exists():
-            return []
-        with opened(self) as database:
+        with suppress(NoStore), opened(self, create=False) as database:
             return [_summary(database, row) for row in queries.latest_runs(database, limit, thread)]
+        return []
 
     def threads(self, *, limit: int = 50) -> list[ThreadSummary]:
-        if not self.path.exists():
-            return []
-        with opened(self) as database:
+        with suppress(NoStore), opened(self, create=False) as database:
             found = queries.latest_threads(database, limit)
-        return [ThreadSummary(thread, runs, datetime.fromtimestamp(time, UTC)) for thread, runs, time in found]
+            return [ThreadSummary(thread, runs, datetime.fromtimestamp(time, UTC)) for thread, runs, time in found]
+        return []
 
     def summary(self, run_id: str) -> RunSummary:
         with opened(self, create=False) as database:
@@ -90,31 +92,30 @@ class Store(os.PathLike[str]):
         with self._idle(thread) as database:
             runs = [row.id for row in queries.latest_runs(database, 2**31, thread)]
             if not runs:
-                raise UsageError(f"{self.path} has no thread {thread!r}.")
+                raise UsageError(f"{self} has no thread {thread!r}.")
             delete(database, thread, runs)
 
     @contextmanager
     def _idle(self, thread: str) -> Iterator[Database]:
-        with opened(self, create=False) as database, database.locks.hold_if_free(thread) as idle:
-            if not idle:
+        with opened(self, create=False) as database, database.hold_if_free(thread) as held:
+            if not held:
                 raise UsageError(f"A run is going on in the thread {thread!r}. Cancel it, or wait for it.")
-            yield database
+            yield held
 
 
 def delete(database: Database, thread: str, runs: list[str]) -> None:
     for run in runs:
         database.saver.delete_thread(run)
     queries.delete_runs(database, thread, runs)
-    database.scrub()
+    database.engine.scrub()
 
 
 def _as_it_stands(database: Database, row: RunRow) -> RunRow:
-    """A process that is killed cannot say so, but its lock is freed."""
-    if row.status != "running":
+    """A process that is killed cannot say so, but its hold on the thread ends."""
+    if row.status != "running" or database.is_held(row.thread):
         return row
-    with database.locks.hold_if_free(row.thread) as idle:
-        row = queries.get_run(database, row.id)
-        return replace(row, status="failed", reason=_CRASHED) if idle and row.status == "running" else row
+    row = queries.get_run(database, row.id)
+    return replace(row, status="failed", reason=_CRASHED) if row.status == "running" else row
 
 
 def _summary(database: Database, row: RunRow) -> RunSummary:

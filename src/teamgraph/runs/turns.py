@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any
 
+from teamgraph.errors import StoreError
 from teamgraph.runs import records
 from teamgraph.runs.attempt import Stop
 from teamgraph.store import queries
@@ -23,20 +24,19 @@ def halt(stopped: asyncio.Future[Stop], how: Stop = "cancel") -> None:
 
 
 @asynccontextmanager
-async def turn(database: Database, row: RunRow, stopped: asyncio.Future[Stop]) -> AsyncIterator[bool]:
-    """Hold the run's thread. Gives `False` if the run was stopped while it waited."""
+async def turn(database: Database, row: RunRow, stopped: asyncio.Future[Stop]) -> AsyncIterator[Database | None]:
+    """Hold the run's thread, and give the store to write through: `None` if the run was stopped while it waited."""
     async with _watching(database, row.id, stopped), AsyncExitStack() as stack:
-        waiting = asyncio.ensure_future(stack.enter_async_context(database.locks.hold(row.thread)))
+        waiting = asyncio.ensure_future(stack.enter_async_context(database.hold(row.thread)))
         either: list[asyncio.Future[Any]] = [waiting, stopped]
         await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         if waiting.cancel():
             await asyncio.wait([waiting])
             if stopped.result() == "cancel":
                 await database.call(records.leave_queue, database, row.id)
-            yield False
+            yield None
         else:
-            waiting.result()
-            yield True
+            yield waiting.result()
 
 
 @asynccontextmanager
@@ -67,5 +67,6 @@ async def _poll(database: Database) -> None:
         await asyncio.sleep(_POLL_SECONDS)
         if time.monotonic() - database.polled > _POLL_SECONDS / 2:
             database.polled = time.monotonic()
-            for run in await database.call(queries.asked_to_cancel, database, *database.stoppers):
-                records.stop_here(database, run)
+            with suppress(StoreError):  # The runs' own writes will tell of it.
+                for run in await database.call(queries.asked_to_cancel, database, *database.stoppers):
+                    records.stop_here(database, run)

@@ -1,13 +1,10 @@
 """A team behind a server: a native API, an OpenAI-compatible one, MCP and a console."""
 
-from importlib.util import find_spec
+from teamgraph.lazy import require_extra
 
-from teamgraph.errors import UsageError
+require_extra("serve", "Serving", "fastapi", "fastmcp", "uvicorn")
 
-if not all(map(find_spec, ("fastapi", "fastmcp", "uvicorn"))):
-    raise UsageError('Serving needs the "serve" extra. In teamgraph\'s folder: pip install ".[serve]"')
-
-from teamgraph.serve.app import TeamApp, create_app
-from teamgraph.serve.limits import Limits
+from teamgraph.serve.app import TeamApp, create_app  # noqa: E402
+from teamgraph.serve.limits import Limits  # noqa: E402
 
 __all__ = ["Limits", "TeamApp", "create_app"]

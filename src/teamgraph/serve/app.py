@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from contextvars import Context
 from importlib.metadata import version
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fastapi import FastAPI, Request, Security
 from fastapi.exceptions import RequestValidationError
@@ -24,10 +24,14 @@ from teamgraph.serve import api, pages, shapes
 from teamgraph.serve.chat import routes as chat
 from teamgraph.serve.guard import Guard, checked_token
 from teamgraph.serve.limits import Limits
-from teamgraph.serve.logs import RequestLog, logger
 from teamgraph.serve.mcp import mcp_server
 from teamgraph.serve.refusals import Refusal
+from teamgraph.serve.request_log import RequestLog
 from teamgraph.serve.service import Service
+from teamgraph.workers.logs import logger
+
+if TYPE_CHECKING:
+    from teamgraph.workers import Temporal
 
 
 def create_app(
@@ -41,16 +45,19 @@ def create_app(
     limits: Limits | None = None,
     hosts: Sequence[str] = (),
     context: Any = None,
+    temporal: "Temporal | str | None" = None,
+    live_chat: bool = False,
 ) -> "TeamApp":
     """A FastAPI app that serves a member. Run it, or mount it in your own.
 
     `name` marks its runs in the store; by default it comes from the team's members and tools. `budget` is each
     run's, and clients may change it up to `ceiling`, by default the same. `hosts` are the names that it answers to,
     beside loopback. `context` reaches the tools of every run.
+
+    With `temporal`, workers carry the runs out, and chat clients get each answer whole unless `live_chat` is set.
     """
-    service = Service(
-        adopted(member), store=store, name=name, budget=budget, ceiling=ceiling, limits=limits, context=context
-    )
+    settings: dict[str, Any] = {"budget": budget, "ceiling": ceiling, "limits": limits, "context": context}
+    service = Service(adopted(member), store=store, name=name, temporal=temporal, live_chat=live_chat, **settings)
     return TeamApp(service, token, hosts)
 
 
@@ -89,7 +96,7 @@ class TeamApp(FastAPI):
 
         A mounted app is not told of either, so give this to the app that it is mounted in.
         """
-        living = await self._started()
+        living = await self.started()
         try:
             yield
         finally:
@@ -98,10 +105,10 @@ class TeamApp(FastAPI):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
-            await self._started()
+            await self.started()
         await super().__call__(scope, receive, send)
 
-    async def _started(self) -> asyncio.Task[None]:
+    async def started(self) -> asyncio.Task[None]:
         """In a task of its own, so that with no lifespan the first request can start it."""
         if self._life is None or self._life[0].done():
             ready: asyncio.Future[None] = asyncio.get_running_loop().create_future()

@@ -8,7 +8,7 @@ from dataclasses import replace
 from teamgraph.errors import StoreError
 from teamgraph.runs.runner import Runner
 from teamgraph.serve.feed import Feed
-from teamgraph.serve.logs import logger, note
+from teamgraph.workers.logs import logger, note_run
 
 _RETRY_SECONDS = 2
 
@@ -19,12 +19,14 @@ class Dispatcher:
     def __init__(self, runner: Runner, slots: int) -> None:
         self.feeds: dict[str, Feed] = {}
         """One for each run that is queued or running here."""
-        self.running = 0
         self.stopping = False
         self._runner = runner
         self._slots = asyncio.Semaphore(slots)
         self._lines: dict[str, deque[str]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
+
+    async def load(self) -> int:
+        return len(self.feeds)
 
     def send(self, run: str, thread: str) -> None:
         if self.stopping:
@@ -75,14 +77,11 @@ class Dispatcher:
     async def _proceed(self, run: str) -> bool:
         if (feed := self.feeds.get(run)) is None:
             return True
-        self.running += 1
         try:
             result = await replace(self._runner, listener=feed.add).proceed(run)
         except Exception as error:
             logger.exception("run_error", extra={"fields": {"run": run}})
             # A full disk may pass, and until then not even the failure can be stored.
             return not isinstance(error, StoreError | OSError)
-        finally:
-            self.running -= 1
-        note("run", run=run, status=result.status, seconds=round(result.trace.seconds, 3), **result.usage.to_dict())
+        note_run(result)
         return True

@@ -1,4 +1,4 @@
-"""One server's runs in a store that others may share. Each method is one turn on the store's own thread."""
+"""One server's runs in a store that others may share. Each method runs off the event loop."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -48,8 +48,11 @@ class Ledger:
             row = self.row(run)
         return row, events
 
-    def unfinished(self) -> list[RunRow]:
+    def unfinished(self) -> list[tuple[str, str, float]]:
         return served.unfinished(self.database, self.owner)
+
+    def count_moving(self) -> int:
+        return served.count_moving(self.database, self.owner)
 
     def repeated(self, row: RunRow) -> RunRow | None:
         """The run that an earlier request with the same idempotency key began."""
@@ -67,8 +70,11 @@ class Ledger:
         if (first := served.first_in(self.database, row.thread)) and first.owner != self.owner:
             message = f"The thread {row.thread!r} was not begun on this server. Name another."
             raise Refusal(409, message, code="foreign_thread", param="thread")
-        if check and first:
-            check(self.rows(1, thread=row.thread)[0])
+        for latest in self.rows(1, thread=row.thread) if first else ():
+            if check:
+                check(latest)
+            # A thread's runs go in this order, and another server's clock may be ahead.
+            row.created = max(row.created, latest.created + 1e-6)
         try:
             queries.add_run(self.database, replace(row, owner=self.owner))
         except StoreError:

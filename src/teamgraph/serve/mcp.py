@@ -25,6 +25,7 @@ from teamgraph.serve.refusals import Refusal
 from teamgraph.serve.service import Service, Submission
 from teamgraph.serve.shapes import Thread
 from teamgraph.serve.wire import encoded
+from teamgraph.store.location import shown
 from teamgraph.store.queries import RunRow
 
 Wait = Annotated[float, Field(ge=0, le=3600, description="Seconds to wait before saying that it is still at work.")]
@@ -101,4 +102,4 @@ def _how_to_resume(service: Service, run: str) -> str:
     try:
         return notices.at_console(console_address(get_http_request()), run)
     except RuntimeError:  # On standard input.
-        return f"at a terminal, with `{shlex.join(['teamgraph', 'resume', run, '--store', str(service.store)])}`"
+        return f"at a terminal, with `{shlex.join(['teamgraph', 'resume', run, '--store', shown(service.store)])}`"

@@ -9,8 +9,8 @@ import uvicorn
 
 from teamgraph.errors import UsageError
 from teamgraph.serve.app import TeamApp
-from teamgraph.serve.logs import note
-from teamgraph.serve.tuning import tune
+from teamgraph.workers.logs import note
+from teamgraph.workers.tuning import tune
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -35,10 +35,11 @@ class Server(uvicorn.Server):
             timeout_graceful_shutdown=5,
         )
         super().__init__(settings)
-        self._service, self._announce = app.service, announce
+        self._app, self._service, self._announce = app, app.service, announce
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         tune()
+        await self._app.started()  # Uvicorn would bury a mistake in the settings in a traceback.
         await super().startup(sockets)
         if self.started:
             self._announce()

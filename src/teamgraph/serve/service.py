@@ -1,13 +1,11 @@
 """What the three protocols share: accepting, reading, resuming and cancelling one team's runs."""
 
 import asyncio
-import hashlib
-import json
 import os
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from teamgraph.errors import UsageError
 from teamgraph.members.member import Member
@@ -17,19 +15,21 @@ from teamgraph.runs.pending import Decision
 from teamgraph.runs.result import Result
 from teamgraph.runs.runner import Task
 from teamgraph.serve.dispatcher import Dispatcher
+from teamgraph.serve.feed import Watch
+from teamgraph.serve.fleet import Fleet
 from teamgraph.serve.ledger import MOVING, Ledger
 from teamgraph.serve.limits import Limits, above, changed
-from teamgraph.serve.logs import note
 from teamgraph.serve.refusals import Refusal
-from teamgraph.store.database import opened, store_path
+from teamgraph.store.database import Database, opened
+from teamgraph.store.location import located
 from teamgraph.store.queries import RunRow
+from teamgraph.workers.logs import note
+from teamgraph.workers.naming import default_name, digest_of
 
-_POLL_SECONDS = 0.25
+if TYPE_CHECKING:
+    from teamgraph.workers import Temporal
+
 _CANCEL_SECONDS = 3
-
-
-def digest_of(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,8 @@ class Submission:
 
 class Service:
     ledger: Ledger
-    dispatcher: Dispatcher
+    dispatcher: Dispatcher | Fleet
+    watch: Watch
 
     def __init__(
         self,
@@ -58,14 +59,23 @@ class Service:
         limits: Limits | None = None,
         context: Any = None,
         origin: dict[str, Any] | None = None,
+        temporal: "Temporal | str | None" = None,
+        live_chat: bool = False,
     ) -> None:
-        self.member, self.store, self.limits = member, store_path(store), limits or Limits()
+        self.member, self.store, self.limits = member, located(store), limits or Limits()
+        self._temporal, self.live_chat = temporal, live_chat or temporal is None
+        if temporal is not None:
+            from teamgraph.workers.temporal.queue import check_shared
+
+            check_shared(self.store)
+            if context is not None:
+                raise UsageError("`context` is never stored, so it cannot reach a worker. Give it to the Worker.")
         self.budget = budget or ceiling or Budget()
         self.ceiling = ceiling or self.budget
         if limit := above(self.ceiling, asdict(self.budget)):
             raise UsageError(f"The budget's {limit} is above the ceiling's, {getattr(self.ceiling, limit):,}.")
         member.prepare()
-        self.name = name or f"{member.name}-{digest_of(member.outline())[:8]}"
+        self.name = name or default_name(member)
         self._runner = replace(member.runner(store=self.store, context=context), origin=origin)
         self._arriving = 0
         self.stopped = False
@@ -75,21 +85,33 @@ class Service:
         load_prices_meanwhile()
         with opened(self.store) as database:
             self.ledger, self.stopped = Ledger(database, self.name), False
-            self.dispatcher = Dispatcher(replace(self._runner, store=database), self.limits.running)
-            unfinished = await database.call(self.ledger.unfinished) if recover else []
-            for row in unfinished:
-                self.dispatcher.send(row.id, row.thread)
-            note("started", name=self.name, recovered=len(unfinished))
-            try:
-                yield
-            finally:
-                await self.stop()
+            self.dispatcher = await self._dispatcher(database)
+            self.watch = Watch(database.engine, self.dispatcher.feeds)
+            with self.watch.listening():
+                unfinished = await database.call(self.ledger.unfinished) if recover else []
+                for run, thread, _ in unfinished:
+                    self.dispatcher.send(run, thread)
+                note("started", name=self.name, recovered=len(unfinished))
+                try:
+                    yield
+                finally:
+                    await self.stop()
+
+    async def _dispatcher(self, database: Database) -> Dispatcher | Fleet:
+        if self._temporal is None:
+            return Dispatcher(replace(self._runner, store=database), self.limits.running)
+        from teamgraph.workers.temporal.queue import Queue
+
+        queue = await Queue.connect(self._temporal, database, self.name)
+        note("temporal", task_queue=queue.name, namespace=queue.client.namespace)
+        return Fleet(queue, self.ledger)
 
     async def stop(self) -> None:
         """Take no more work, leave unfinished runs for the next start, and end all streams."""
         if not self.stopped:
             await self.dispatcher.stop(self.limits.grace)
             self.stopped = True
+            self.watch.close()
 
     async def start(self, asked: Submission, check: Callable[[RunRow], None] | None = None) -> RunRow:
         """Returns once the run is on disk. `check` may refuse to follow the thread's latest run."""
@@ -126,11 +148,16 @@ class Service:
 
     async def wait(self, run: str, seconds: float | None = None) -> None:
         """Until the run or the server stops, or the time is up."""
-        with suppress(TimeoutError):
+        with suppress(TimeoutError), self.watch.feed_of(run) as elsewhere:
             async with asyncio.timeout(seconds):
-                while (await self.row(run)).status in MOVING and not self.stopped:
-                    feed = self.dispatcher.feeds.get(run)
-                    await (feed.ended.wait() if feed else asyncio.sleep(_POLL_SECONDS))
+                while True:
+                    feed = self.dispatcher.feeds.get(run, elsewhere)
+                    stopped = feed.stopped
+                    if (await self.row(run)).status not in MOVING or self.stopped:
+                        return
+                    with suppress(TimeoutError):
+                        async with asyncio.timeout(feed.patience if feed is elsewhere else None):
+                            await stopped.wait()
 
     async def _accept(self, store: Callable[[], RunRow]) -> RunRow:
         async def accept() -> RunRow:
@@ -144,7 +171,7 @@ class Service:
 
         if self.dispatcher.stopping:
             raise Refusal(503, "The server is stopping.", code="stopping", headers={"Retry-After": "5"})
-        if len(self.dispatcher.feeds) + self._arriving >= (most := self.limits.running + self.limits.queued):
+        if await self.dispatcher.load() + self._arriving >= (most := self.limits.running + self.limits.queued):
             message = f"The server is full: it takes {most:,} running and queued runs. Try again shortly."
             raise Refusal(429, message, code="full", headers={"Retry-After": "1"})
         self._arriving += 1

@@ -11,10 +11,11 @@ from teamgraph.runs.budget import Budget
 from teamgraph.runs.calls import Withheld
 from teamgraph.runs.pending import Pending
 from teamgraph.runs.result import Status
+from teamgraph.runs.runner import LONGEST_THREAD_NAME
 
 Count = Annotated[int, Field(ge=0, le=10**12)]
 Amount = Annotated[float, Field(ge=0, le=10**9)]
-Thread = Annotated[str, Field(min_length=1, max_length=200)]
+Thread = Annotated[str, Field(min_length=1, max_length=LONGEST_THREAD_NAME)]
 Json = dict[str, Any]
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from teamgraph.serve.mcp import mcp_server
 from teamgraph.serve.service import Service
-from teamgraph.serve.tuning import tune
+from teamgraph.workers.tuning import tune
 
 
 async def serve_stdio(service: Service) -> None:

@@ -1,20 +1,24 @@
-"""An open store: its connection, its locks, and the one thread that does its writing."""
+"""An open store: its queries, which run off the event loop, and the holding of its threads."""
 
 import asyncio
+import atexit
+import json
 import os
-import sqlite3
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
-from functools import cached_property, partial
-from json import JSONDecodeError
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from copy import copy
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
-from teamgraph.errors import StoreError, UsageError
-from teamgraph.store.locks import ThreadLocks, setting_up
-from teamgraph.store.sqlite import Journal, connect, explained, open_store
+from teamgraph.errors import StoreError
+from teamgraph.store.engine import Claim, Engine, Session, Statement
+from teamgraph.store.lines import Lines
+from teamgraph.store.location import Location, located
+from teamgraph.store.schema import damaged
+from teamgraph.store.sqlite.engine import Sqlite
 from teamgraph.store.writer import Writer
 
 if TYPE_CHECKING:
@@ -23,12 +27,17 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 T = TypeVar("T")
 
+_POLL_SECONDS = 0.03
+_NETWORK_POLL_SECONDS = 0.2
+
 
 class Database:
-    """With no path it lives in memory."""
+    """With no engine it lives in memory. Holding a thread gives a copy, through which the holder must write."""
 
-    def __init__(self, path: Path | None = None) -> None:
-        self.path = path
+    def __init__(self, engine: Engine | None = None) -> None:
+        self.engine = engine or Sqlite(None)
+        self.name = self.engine.name
+        self.in_memory = engine is None
         self.users = 0
         self.stoppers: dict[str, list[Callable[[], None]]] = {}
         """What stops each run that is live in this process."""
@@ -36,83 +45,89 @@ class Database:
         """When it was last asked whether another process has cancelled one of them."""
         self.unnamed: OrderedDict[str, None] = OrderedDict()
         """Finished threads in memory that nobody named, oldest first."""
-        self._guard = threading.RLock()
-        self._closing = ExitStack()
-        self._folder = Path(f"{path}.locks") if path else None
-        self.locks = ThreadLocks(self._folder)
-        self._journal = Journal(path)
-        with self._alone():
-            self._connection = self._closing.enter_context(closing(open_store(path)))
-            self._journal.take_over(self._connection)
-        # One writer keeps writes in order: a step's events are on disk before its checkpoint.
-        self._writer = Writer(self._journal.sync) if path else None
+        self._session: Session = self.engine
+        self._lines = Lines()
+        self._writers = [Writer(self.engine.sync) for _ in range(self.engine.lanes)]
 
     def close(self) -> None:
-        if self._writer:
-            self._writer.close()
-        self._closing.close()
+        for writer in self._writers:
+            writer.close()
+        self.engine.close()
 
-    def __del__(self) -> None:
-        if self.path is None:
-            self._closing.close()
+    def rows(self, query: str, *values: object) -> list[Any]:
+        return self.engine.rows(query, values)
 
-    @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._explaining(), self._guard, self._connection:
-            yield self._connection
+    def write(self, *statements: Statement) -> None:
+        self._session.write([statement for statement in statements if statement[1]])
         self._settle()
 
-    async def call(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """Run a query in its turn, off the event loop. It finishes even if the caller is cancelled."""
-        if self._writer is None:
-            return function(*args, **kwargs)
-        with self._explaining():
-            return await asyncio.wrap_future(self._writer.submit(partial(function, *args, **kwargs)))
+    def decoded(self, text: str) -> Any:
+        try:
+            return json.loads(text)
+        except ValueError as error:
+            raise damaged(self.name, error) from error
 
-    def scrub(self) -> None:
-        """Deleted rows are overwritten in the file, but SQLite's log keeps them while the store is in use."""
-        with self.transaction() as sql:
-            sql.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+    @property
+    def saver(self) -> "BaseCheckpointSaver[Any]":
+        from teamgraph.store.saver import AsyncSaver
+
+        saver = self._session.saver()
+        return saver if self.in_memory else AsyncSaver(saver, self.call, self._settle)
+
+    async def call(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run queries in their turn, off the event loop. They finish even if the caller is cancelled."""
+        if self.in_memory:
+            return function(*args, **kwargs)
+        writer = min(self._writers, key=Writer.backlog)
+        return await asyncio.wrap_future(writer.submit(partial(function, *args, **kwargs)))
 
     def soon(self, function: Callable[[], None]) -> None:
-        if self._writer:
-            self._writer.soon(function)
+        if self._writers:
+            self._writers[0].soon(function)
 
-    @cached_property
-    def saver(self) -> "BaseCheckpointSaver[Any]":
-        from teamgraph.store.saver import file_saver, memory_saver
+    @asynccontextmanager
+    async def hold(self, thread: str) -> AsyncIterator["Database"]:
+        with self._lines.place(thread) as turn:
+            if not turn.done():
+                await asyncio.wrap_future(turn)
+            held, claim = self._claiming(thread)
+            try:
+                while not await held.call(claim.take):  # noqa: ASYNC110
+                    await asyncio.sleep(_NETWORK_POLL_SECONDS if self.engine.networked else _POLL_SECONDS)
+                yield held
+            finally:
+                await held.call(claim.release)
 
-        if self.path is None:
-            return memory_saver()
-        with self._alone():
-            connection = self._closing.enter_context(closing(connect(self.path)))
-            saver = file_saver(connection, self.call, self._settle)
-            self._journal.take_over(connection)
-            return saver
+    @contextmanager
+    def hold_if_free(self, thread: str) -> Iterator["Database | None"]:
+        with self._lines.place(thread) as turn:
+            held, claim = self._claiming(thread)
+            try:
+                yield held if turn.done() and claim.take() else None
+            finally:
+                claim.release()
+
+    def is_held(self, thread: str) -> bool:
+        return thread in self._lines or self.engine.is_held(thread)
+
+    def in_order(self, thread: str) -> "Database":
+        """With one writer, so that a step's events are on disk before its checkpoint, and messages keep their order."""
+        ordered = copy(self)
+        ordered._writers = self._writers and [self._writers[hash(thread) % len(self._writers)]]
+        return ordered
+
+    def _claiming(self, thread: str) -> tuple["Database", Claim]:
+        held = self.in_order(thread)
+        held._session = claim = self.engine.claim(thread)
+        return held, claim
 
     def _settle(self) -> None:
-        """Put a write on the disk, unless the writer made it and so will."""
-        if self._writer and not self._writer.is_here:
-            with self._explaining():
-                self._journal.sync()
-
-    @contextmanager
-    def _alone(self) -> Iterator[None]:
-        """SQLite does not wait its turn when it makes tables in a new file and changes the journal mode."""
-        with self._explaining(), ExitStack() as stack:
-            if self._folder:
-                stack.enter_context(setting_up(self._folder))
-            yield
-
-    @contextmanager
-    def _explaining(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.Error, OSError, JSONDecodeError) as error:
-            raise explained(error, self.path) from error
+        """Put a write on the disk, unless a writer made it and so will."""
+        if not any(writer.is_here for writer in self._writers):
+            self.engine.sync()
 
 
-_open: dict[Path, Database] = {}
+_open: dict[Location, Database] = {}
 _opening = threading.Lock()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_open.clear)
@@ -120,31 +135,36 @@ if hasattr(os, "register_at_fork"):
 
 @contextmanager
 def opened(store: str | os.PathLike[str] | Database, *, create: bool = True) -> Iterator[Database]:
-    """Share one connection among the runs that use a file now, and leave the file closed between runs."""
+    """Shared by all who use the store now. A file is closed between runs, and a server's connections are kept."""
     if isinstance(store, Database):
         yield store
         return
-    path = store_path(store)
-    if not create and not path.exists():
-        raise UsageError(f"There is no store at {path}.")
+    location = located(store)
     with _opening:
-        database = _open[path] = _open.get(path) or Database(path)
+        if location not in _open:
+            _close_unused()
+            _open[location] = Database(_engine(location, create))
+        database = _open[location]
         database.users += 1
     try:
         yield database
     finally:
         with _opening:
             database.users -= 1
-            if not database.users:
-                _open.pop(path).close()
+            if not database.users and not database.engine.networked:
+                _open.pop(location).close()
 
 
-def store_path(store: str | os.PathLike[str]) -> Path:
-    text = os.fspath(store)
-    if "://" in text or text in ("", ":memory:"):
-        kind = f"a {text.partition('://')[0]} URL" if "://" in text else repr(text)
-        raise UsageError(f"A store is the path of a SQLite file, not {kind}. With no store, runs stay in memory.")
-    path = Path(text).expanduser().resolve()
-    if path.is_dir():
-        raise StoreError(f"{path} is a folder. A store is a file, such as {path / 'runs.db'}.")
-    return path
+def _engine(location: Location, create: bool) -> Engine:
+    if isinstance(location, Path):
+        return Sqlite(location, create=create)
+    from teamgraph.store.postgres.engine import Postgres
+
+    return Postgres(location, create=create)
+
+
+@atexit.register
+def _close_unused() -> None:
+    for location in [location for location, database in _open.items() if not database.users]:
+        with suppress(StoreError):
+            _open.pop(location).close()

@@ -2,6 +2,7 @@
 
 import json
 import re
+import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
@@ -9,8 +10,7 @@ from typing import Any
 from teamgraph.errors import UsageError
 from teamgraph.redaction import known_keys, redacted
 from teamgraph.store.database import Database
-
-Json = dict[str, Any]
+from teamgraph.store.engine import Json, Statement
 
 
 @dataclass
@@ -43,9 +43,9 @@ _SELECT = f"SELECT {', '.join(_COLUMNS)} FROM runs"
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 
 
-def to_json(value: object, secrets: Sequence[str] = ()) -> str:
+def to_json(value: object, keys: Sequence[str] = ()) -> str:
     text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=repr, skipkeys=True)
-    if found := [key for key in secrets if key in text]:
+    if found := [key for key in keys if key in text]:
         # Only inside strings: a key may be all digits, and match a number.
         text = _JSON_STRING.sub(lambda string: redacted(string[0], found), text)
     # Half of a surrogate pair, which a model can emit, has no UTF-8 form.
@@ -53,29 +53,28 @@ def to_json(value: object, secrets: Sequence[str] = ()) -> str:
 
 
 def secrets_of(database: Database) -> list[str]:
-    """Whatever way an API key came into a run, it is taken out here, on the way to the file."""
-    return known_keys() if database.path else []
+    """Whatever way an API key came into a run, it is taken out here, on the way to the disk."""
+    return [] if database.in_memory else known_keys()
 
 
 def _values(database: Database, row: RunRow, names: Sequence[str]) -> list[Any]:
-    secrets = secrets_of(database)
-    row = replace(row, reason=json.loads(to_json(row.reason, secrets)))
+    keys = secrets_of(database)
+    row = replace(row, reason=json.loads(to_json(row.reason, keys)))
     pairs = ((name, getattr(row, name)) for name in names)
-    return [to_json(value, secrets) if name in _JSON and value is not None else value for name, value in pairs]
+    return [to_json(value, keys) if name in _JSON and value is not None else value for name, value in pairs]
 
 
 def select_runs(database: Database, clause: str, *values: object) -> list[RunRow]:
-    with database.transaction() as sql:
-        return [
-            RunRow(*(json.loads(v) if name in _JSON and v else v for name, v in zip(_COLUMNS, row, strict=True)))
-            for row in sql.execute(f"{_SELECT} {clause}", values).fetchall()
-        ]
+    return [
+        RunRow(*(database.decoded(v) if name in _JSON and v else v for name, v in zip(_COLUMNS, row, strict=True)))
+        for row in database.rows(f"{_SELECT} {clause}", *values)
+    ]
 
 
 def add_run(database: Database, row: RunRow) -> None:
     marks = ", ".join("?" * len(_COLUMNS))
-    with database.transaction() as sql:
-        sql.execute(f"INSERT INTO runs ({', '.join(_COLUMNS)}) VALUES ({marks})", _values(database, row, _COLUMNS))
+    insert = f"INSERT INTO runs ({', '.join(_COLUMNS)}) VALUES ({marks}) ON CONFLICT (id) DO NOTHING"
+    database.write((insert, [_values(database, row, _COLUMNS)]))
 
 
 def save_run(
@@ -84,28 +83,51 @@ def save_run(
     events: Sequence[Json] = (),
     state: list[Json] | None = None,
     taken: Sequence[str] = (),
+    pieces: Sequence[Json] = (),
 ) -> None:
     """Write a run's progress, its latest events and its thread's state, and drop the orders taken: all or nothing."""
     names = ["setup", "status", "reason", "position", "outcome", "turn"]
-    with database.transaction() as sql:
-        sql.execute(
-            f"UPDATE runs SET {' = ?, '.join(names)} = ? WHERE id = ?", [*_values(database, row, names), row.id]
-        )
-        sql.executemany(_ADD_EVENT, _event_rows(database, row.id, events))
-        sql.executemany("DELETE FROM orders WHERE run = ? AND name = ?", [(row.id, name) for name in taken])
-        if state:
-            sql.execute(
-                "INSERT INTO thread_states VALUES (?, ?) ON CONFLICT (thread) DO UPDATE SET updates = excluded.updates",
-                (row.thread, to_json(state, secrets_of(database))),
-            )
+    database.write(
+        (f"UPDATE runs SET {' = ?, '.join(names)} = ? WHERE id = ?", [[*_values(database, row, names), row.id]]),
+        _adding(database, row.id, events),
+        dropping_orders(row.id, taken),
+        (
+            "INSERT INTO thread_states VALUES (?, ?) ON CONFLICT (thread) DO UPDATE SET updates = excluded.updates",
+            [(row.thread, to_json(state, secrets_of(database)))] if state else [],
+        ),
+    )
+    _announce(database, row.id, events, pieces)
+
+
+def add_events(database: Database, run: str, events: Sequence[Json], pieces: Sequence[Json] = ()) -> None:
+    """`pieces` of text are not stored, and are passed on once the events before them are."""
+    if events:
+        database.write(_adding(database, run, events))
+    _announce(database, run, events, pieces)
+
+
+def _adding(database: Database, run: str, events: Sequence[Json]) -> Statement:
+    keys = secrets_of(database)
+    rows = [(run, event["seq"], to_json(event, keys)) for event in events]
+    return "INSERT INTO events VALUES (?, ?, ?) ON CONFLICT (run, seq) DO NOTHING", rows
+
+
+def _announce(database: Database, run: str, events: Sequence[Json], pieces: Sequence[Json]) -> None:
+    if database.engine.networked and (latest := events or pieces):
+        stopped = latest[-1]["kind"] == "run_end"
+        database.engine.announce({"run": run, "seq": latest[-1]["seq"], "stopped": stopped, "pieces": pieces})
+
+
+def dropping_orders(run: str, names: Sequence[str]) -> Statement:
+    return "DELETE FROM orders WHERE run = ? AND name = ?", [(run, name) for name in names]
 
 
 def get_run(database: Database, run: str) -> RunRow:
     for row in select_runs(database, "WHERE id = ?", run):
         return row
-    if database.path:
-        raise UsageError(f"{database.path} has no run {run!r}.")
-    raise UsageError(f"There is no run {run!r} in memory. If it ran with a store, pass the same `store`.")
+    if database.in_memory:
+        raise UsageError(f"There is no run {run!r} in memory. If it ran with a store, pass the same `store`.")
+    raise UsageError(f"{database.name} has no run {run!r}.")
 
 
 def latest_runs(database: Database, limit: int, thread: str | None = None) -> list[RunRow]:
@@ -120,60 +142,50 @@ def last_started(database: Database, thread: str) -> RunRow | None:
 
 
 def latest_threads(database: Database, limit: int) -> list[tuple[str, int, float]]:
-    query = "SELECT thread, COUNT(*), MAX(created) FROM runs GROUP BY thread ORDER BY 3 DESC LIMIT ?"
-    with database.transaction() as sql:
-        return sql.execute(query, (limit,)).fetchall()
+    return database.rows(
+        "SELECT thread, COUNT(*), MAX(created) FROM runs GROUP BY thread ORDER BY 3 DESC LIMIT ?", limit
+    )
 
 
 def turns(database: Database, thread: str, before: int) -> list[Json]:
     query = "SELECT turn FROM runs WHERE thread = ? AND position < ? AND turn IS NOT NULL ORDER BY position"
-    with database.transaction() as sql:
-        return [json.loads(turn) for (turn,) in sql.execute(query, (thread, before)).fetchall()]
+    return [database.decoded(turn) for (turn,) in database.rows(query, thread, before)]
 
 
 def thread_state(database: Database, thread: str) -> list[Json]:
-    with database.transaction() as sql:
-        found = sql.execute("SELECT updates FROM thread_states WHERE thread = ?", (thread,)).fetchone()
-        return list(json.loads(found[0])) if found else []
-
-
-_ADD_EVENT = "INSERT INTO events VALUES (?, ?, ?) ON CONFLICT (run, seq) DO NOTHING"
-
-
-def _event_rows(database: Database, run: str, events: Sequence[Json]) -> list[tuple[str, int, str]]:
-    secrets = secrets_of(database)
-    return [(run, event["seq"], to_json(event, secrets)) for event in events]
-
-
-def add_events(database: Database, run: str, events: Sequence[Json]) -> None:
-    with database.transaction() as sql:
-        sql.executemany(_ADD_EVENT, _event_rows(database, run, events))
+    found = database.rows("SELECT updates FROM thread_states WHERE thread = ?", thread)
+    return list(database.decoded(found[0][0])) if found else []
 
 
 def events_of(database: Database, run: str, after: int = 0) -> list[Json]:
-    with database.transaction() as sql:
-        found = sql.execute("SELECT body FROM events WHERE run = ? AND seq > ? ORDER BY seq", (run, after)).fetchall()
-        return [json.loads(body) for (body,) in found]
+    found = database.rows("SELECT body FROM events WHERE run = ? AND seq > ? ORDER BY seq", run, after)
+    return [database.decoded(body) for (body,) in found]
 
 
 def ask_to_cancel(database: Database, run: str) -> None:
-    with database.transaction() as sql:
-        sql.execute("UPDATE runs SET cancel = 1 WHERE id = ?", (run,))
+    database.write(("UPDATE runs SET cancel = 1 WHERE id = ?", [(run,)]))
 
 
 def asked_to_cancel(database: Database, *runs: str) -> list[str]:
     query = f"SELECT id FROM runs WHERE cancel = 1 AND id IN ({', '.join('?' * len(runs))})"
-    with database.transaction() as sql:
-        return [run for (run,) in sql.execute(query, runs).fetchall()]
+    return [run for (run,) in database.rows(query, *runs)]
 
 
 def delete_runs(database: Database, thread: str, runs: Sequence[str]) -> None:
     """A thread's state goes with its last run."""
-    with database.transaction() as sql:
-        sql.executemany("DELETE FROM events WHERE run = ?", [(run,) for run in runs])
-        sql.executemany("DELETE FROM orders WHERE run = ?", [(run,) for run in runs])
-        sql.executemany("DELETE FROM runs WHERE id = ?", [(run,) for run in runs])
-        sql.execute(
+    each = [(run,) for run in runs]
+    database.write(
+        ("DELETE FROM events WHERE run = ?", each),
+        ("DELETE FROM orders WHERE run = ?", each),
+        ("DELETE FROM runs WHERE id = ?", each),
+        (
             "DELETE FROM thread_states WHERE thread = ? AND NOT EXISTS (SELECT 1 FROM runs WHERE thread = ?)",
-            (thread, thread),
-        )
+            [(thread, thread)],
+        ),
+    )
+
+
+def identity(database: Database) -> str:
+    """The same by whichever address the store is reached."""
+    database.write(("INSERT INTO settings VALUES ('id', ?) ON CONFLICT (name) DO NOTHING", [(secrets.token_hex(8),)]))
+    return str(database.rows("SELECT value FROM settings WHERE name = 'id'")[0][0])

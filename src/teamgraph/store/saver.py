@@ -1,28 +1,13 @@
-"""LangGraph's savers, set up for teamgraph."""
+"""A sync saver for async graphs."""
 
 import asyncio
-import sqlite3
 from collections.abc import Awaitable, Callable
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
-from langgraph.checkpoint.memory import InMemorySaver
-from langgraph.checkpoint.sqlite import SqliteSaver
-
-from teamgraph.store.serializers import KeyHidingSerializer, Serializer
 
 Call = Callable[..., Awaitable[Any]]
-
-
-def memory_saver() -> BaseCheckpointSaver[Any]:
-    return InMemorySaver(serde=Serializer())
-
-
-def file_saver(connection: sqlite3.Connection, call: Call, settle: Callable[[], None]) -> BaseCheckpointSaver[Any]:
-    saver = SqliteSaver(connection, serde=KeyHidingSerializer())
-    saver.setup()
-    return AsyncSaver(saver, call, settle)
 
 
 class AsyncSaver(BaseCheckpointSaver[Any]):

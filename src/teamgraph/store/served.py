@@ -1,14 +1,15 @@
 """Queries on the runs that a server has accepted, and on the orders that wait for them."""
 
-import json
 from collections.abc import Sequence
 
 from teamgraph.store.database import Database
-from teamgraph.store.queries import Json, RunRow, secrets_of, select_runs, to_json
+from teamgraph.store.engine import Json
+from teamgraph.store.queries import RunRow, dropping_orders, secrets_of, select_runs, to_json
 
 _ORDERED = "turn IS NULL AND id IN (SELECT run FROM orders)"
 # A stopped run that has been told to go on is queued again.
 _STATUS = f"CASE WHEN status <> 'running' AND {_ORDERED} THEN 'queued' ELSE status END"
+_MOVING = "status IN ('queued', 'running')"
 
 
 def runs_of(database: Database, owner: str, limit: int, **wanted: str | float | None) -> list[RunRow]:
@@ -28,29 +29,43 @@ def runs_of(database: Database, owner: str, limit: int, **wanted: str | float | 
     return select_runs(database, clause, owner, *given.values(), limit)
 
 
-def unfinished(database: Database, owner: str) -> list[RunRow]:
-    """The runs that should be moving, oldest first."""
-    clause = f"WHERE owner = ? AND (status IN ('queued', 'running') OR {_ORDERED}) ORDER BY created"
-    return select_runs(database, clause, owner)
+def unfinished(database: Database, owner: str) -> list[tuple[str, str, float]]:
+    """The id, thread and age of each run that should be moving, oldest first."""
+    query = f"""
+        SELECT id, thread, created FROM runs WHERE owner = ? AND {_MOVING}
+        UNION SELECT id, thread, created FROM orders CROSS JOIN runs WHERE id = run AND owner = ? AND turn IS NULL
+        ORDER BY created
+    """
+    return database.rows(query, owner, owner)
+
+
+def count_moving(database: Database, owner: str) -> int:
+    return int(database.rows(f"SELECT COUNT(*) FROM runs WHERE owner = ? AND {_MOVING}", owner)[0][0])
+
+
+def next_due(database: Database, run: str) -> str | None:
+    """Of the served runs in this run's thread, the oldest that should be moving."""
+    query = f"""
+        SELECT id FROM runs WHERE thread = (SELECT thread FROM runs WHERE id = ?) AND owner IS NOT NULL
+        AND turn IS NULL AND ({_MOVING} OR EXISTS (SELECT 1 FROM orders WHERE run = id)) ORDER BY created + 0 LIMIT 1
+    """
+    return next((due for (due,) in database.rows(query, run)), None)
 
 
 def first_in(database: Database, thread: str) -> RunRow | None:
-    return next(iter(select_runs(database, "WHERE thread = ? ORDER BY created LIMIT 1", thread)), None)
+    return next(iter(select_runs(database, "WHERE thread = ? ORDER BY created + 0 LIMIT 1", thread)), None)
 
 
 def add_orders(database: Database, run: str, orders: dict[str, Json]) -> None:
     """Of two orders with one name, the first stands."""
-    rows = [(run, name, to_json(body, secrets_of(database))) for name, body in orders.items()]
-    with database.transaction() as sql:
-        sql.executemany("INSERT INTO orders VALUES (?, ?, ?) ON CONFLICT (run, name) DO NOTHING", rows)
+    rows = [(run, name, to_json(body, secrets_of(database))) for name, body in sorted(orders.items())]
+    database.write(("INSERT INTO orders VALUES (?, ?, ?) ON CONFLICT (run, name) DO NOTHING", rows))
 
 
 def orders_for(database: Database, run: str) -> dict[str, Json]:
-    with database.transaction() as sql:
-        found = sql.execute("SELECT name, body FROM orders WHERE run = ? ORDER BY name", (run,)).fetchall()
-        return {name: json.loads(body) for name, body in found}
+    found = database.rows("SELECT name, body FROM orders WHERE run = ? ORDER BY name", run)
+    return {name: database.decoded(body) for name, body in found}
 
 
 def drop_orders(database: Database, run: str, names: Sequence[str]) -> None:
-    with database.transaction() as sql:
-        sql.executemany("DELETE FROM orders WHERE run = ? AND name = ?", [(run, name) for name in names])
+    database.write(dropping_orders(run, names))

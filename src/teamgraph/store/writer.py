@@ -1,4 +1,4 @@
-"""The one thread that runs a store's queries, in order."""
+"""A thread that runs a store's queries, in order."""
 
 import threading
 from collections.abc import Callable
@@ -22,12 +22,16 @@ class Writer:
         self._jobs: SimpleQueue[_Job | None] = SimpleQueue()
         self._guard = threading.Lock()
         self._closed = False
+        self._in_hand = 0
         self._thread = threading.Thread(target=self._work, name="teamgraph-store", daemon=True)
         self._thread.start()
 
     @property
     def is_here(self) -> bool:
         return threading.current_thread() is self._thread
+
+    def backlog(self) -> int:
+        return self._in_hand + self._jobs.qsize()
 
     def submit(self, job: Callable[[], T]) -> Future[T]:
         outcome: Future[T] = Future()
@@ -57,9 +61,11 @@ class Writer:
             more = self._run([self._jobs.get(), *(self._jobs.get() for _ in range(self._jobs.qsize()))])
 
     def _run(self, batch: list[_Job | None]) -> bool:
+        self._in_hand = len(batch)
         done = [(outcome, *_tried(job)) for job, outcome in filter(None, batch)]
         awaited = [(outcome, value, error) for outcome, value, error in done if outcome]
         _, unsynced = _tried(self._sync) if awaited else (None, None)
+        self._in_hand = 0
         for outcome, value, error in awaited:
             if failure := error or unsynced:
                 outcome.set_exception(failure)

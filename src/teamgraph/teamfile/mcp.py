@@ -136,7 +136,7 @@ def _adapter_class(place: Place) -> Any:
             warnings.filterwarnings("ignore", "`langchain.mcp` is in beta")
             from langchain.mcp import MCPAdapter
     except ImportError:
-        raise place.error('MCP servers need an extra. Install it with: pip install "teamgraph[mcp]"') from None
+        raise place.error('MCP servers need the "mcp" extra. In teamgraph\'s folder: pip install ".[mcp]"') from None
     return MCPAdapter
 
 

@@ -38,10 +38,11 @@ class Reply:
             for _, event in batch:
                 # A run that is resumed writes its answer from the start.
                 written = "" if event.kind == "run_start" else written + event.text * (event.kind == "answer")
-            if len(written) > len(sent) and written.startswith(sent):
+            # This protocol cannot take text back, and a worker that takes over would word the answer anew.
+            if self.service.live_chat and len(written) > len(sent) and written.startswith(sent):
                 yield self._chunk({"content": written[len(sent) :]})
                 sent = written
-            elif not batch or batch[-1][1].kind != "text":
+            elif not batch or not batch[-1][1].number:
                 yield KEEP_ALIVE
         _, result = await self.service.read(self.row.id)
         try:
@@ -75,7 +76,7 @@ class Reply:
                 raise Refusal(500, f"Run {result.id} failed. {result.reason}", code="run_failed", headers=_FINAL)
             case "cancelled":
                 raise Refusal(409, f"Run {result.id} is over. {result.reason}", code="run_cancelled", headers=_FINAL)
-        message = f"The server is stopping. Run {result.id} goes on when it starts again."
+        message = f"The server is stopping. Run {result.id} is stored, and will be finished."
         raise Refusal(503, message, code="stopping", headers=_FINAL)
 
     def _chunk(self, delta: Json, finish: str | None = None, **more: Any) -> bytes:

@@ -14,8 +14,9 @@ from teamgraph.serve.chat.request import ChatRequest
 from teamgraph.serve.ledger import MOVING, waits_for_a_person
 from teamgraph.serve.notices import run_paused_in
 from teamgraph.serve.refusals import Refusal
-from teamgraph.serve.service import Service, Submission, digest_of
+from teamgraph.serve.service import Service, Submission
 from teamgraph.store.queries import RunRow
+from teamgraph.workers.naming import digest_of
 
 GO_ON = "continue"
 # Many conversations begin with the same words.

@@ -2,19 +2,21 @@
 
 import json
 import logging
-import time
 from datetime import UTC, datetime
 from typing import Any
 
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
-
 from teamgraph.redaction import redacted
+from teamgraph.runs.result import Result
 
-logger = logging.getLogger("teamgraph.serve")
+logger = logging.getLogger("teamgraph")
 
 
 def note(event: str, **fields: Any) -> None:
     logger.info(event, extra={"fields": fields})
+
+
+def note_run(result: Result) -> None:
+    note("run", run=result.id, status=result.status, seconds=round(result.trace.seconds, 3), **result.usage.to_dict())
 
 
 class JsonLines(logging.Formatter):
@@ -40,24 +42,3 @@ def log_to_standard_error() -> None:
     logging.getLogger("fastmcp").propagate = True
     logging.getLogger("fastmcp").setLevel(logging.WARNING)
     logger.setLevel(logging.INFO)
-
-
-class RequestLog:
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            return await self._app(scope, receive, send)
-        began, status = time.monotonic(), 500
-
-        async def send_noted(message: Message) -> None:
-            nonlocal status
-            status = message.get("status", status)
-            await send(message)
-
-        try:
-            return await self._app(scope, receive, send_noted)
-        finally:
-            seconds = round(time.monotonic() - began, 3)
-            note("request", method=scope["method"], path=scope["path"][:200], status=status, seconds=seconds)

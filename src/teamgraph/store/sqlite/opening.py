@@ -4,11 +4,10 @@ import os
 import sqlite3
 import threading
 from contextlib import closing
-from json import JSONDecodeError
 from pathlib import Path
 
 from teamgraph.errors import StoreError
-from teamgraph.store.schema import MIGRATIONS
+from teamgraph.store.schema import MIGRATIONS, format_in, migration_from
 
 # Checking reads the whole file. Past this size, damage is found by the query that meets it.
 _CHECKED_BYTES = 32 * 2**20
@@ -91,29 +90,12 @@ def _stated_format(connection: sqlite3.Connection, path: Path) -> int:
         if tables or any(marks):
             raise StoreError(f"{path} is another program's database. Name a new file for the store.")
         return 0
-    match connection.execute("SELECT version FROM teamgraph_format").fetchall():
-        case [(int(version),)] if version > len(MIGRATIONS):
-            raise StoreError(
-                f"{path} has store format {version}, and this teamgraph reads up to {len(MIGRATIONS)}. "
-                "Upgrade teamgraph."
-            )
-        case [(int(version),)] if version > 0:
-            return version
-    raise sqlite3.DatabaseError("its format version is unreadable")
+    return format_in(connection.execute("SELECT version FROM teamgraph_format").fetchall(), str(path))
 
 
 def _migrate(connection: sqlite3.Connection, version: int) -> None:
-    if version == len(MIGRATIONS):
-        return
-    with connection:
-        connection.execute("BEGIN IMMEDIATE")
-        for migration in MIGRATIONS[version:]:
-            for statement in migration:
+    if version < len(MIGRATIONS):
+        with connection:
+            connection.execute("BEGIN IMMEDIATE")
+            for statement in migration_from(version):
                 connection.execute(statement)
-        connection.execute("UPDATE teamgraph_format SET version = ?", (len(MIGRATIONS),))
-
-
-def explained(error: Exception, path: Path | None) -> StoreError:
-    if type(error) in (sqlite3.DatabaseError, JSONDecodeError):
-        return StoreError(f"{path} is damaged or is not a store ({error}). Restore it, or name a new file.")
-    return StoreError(f"Cannot use the store {path}: {getattr(error, 'strerror', None) or error}.")
