@@ -35,7 +35,8 @@ def faults(names: list[str], runs: int) -> bool:
         with fresh(call_seconds=4) as rig:
             came = trial(rig, name, runs)
         slowest = f"{max(came.takeovers):.1f} s" if came.takeovers else ""
-        counts = f"{came.repeated['in flight']} | {came.repeated['saved']} | {came.stale_writes}"
+        late = f", and {came.repeated['late']} by the woken worker" if name == "freeze" else ""
+        counts = f"{came.repeated['in flight']}{late} | {came.repeated['saved']} | {came.stale_writes}"
         print(f"| {FAULTS[name]} | {came.finished} of {runs} | {len(came.takeovers)} | {slowest} | {counts} |")
         kept &= came.finished == runs and not came.repeated["saved"] and not came.stale_writes
     return kept

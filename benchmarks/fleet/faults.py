@@ -39,7 +39,7 @@ class Outcome:
     """With the right answer."""
     stale_writes: int
     repeated: Counter[str]
-    """Calls that were made again: those "in flight", and those that were "saved"."""
+    """Calls that were made again: those "in flight", those that were "saved", and "late" ones by a woken worker."""
     takeovers: list[float] = field(default_factory=list)
     """For each run that changed hands, the seconds from the fault until its next attempt began."""
 
@@ -81,7 +81,7 @@ def trial(rig: Rig, fault: str, count: int, outage: float = _OUTAGE_SECONDS) -> 
     return Outcome(
         finished=finished,
         stale_writes=len(rig.sql("SELECT * FROM stale_writes")),
-        repeated=Counter(_repeats(calls_in(rig.folder))),
+        repeated=Counter(_repeats(calls_in(rig.folder), victim.pid if fault == "freeze" else None)),
         takeovers=[began - struck for (began,) in rig.sql(starts)],
     )
 
@@ -103,10 +103,12 @@ def _strike(rig: Rig, fault: str, victim: Popen[str], outage: float) -> None:
         victim.send_signal(signal.SIGCONT)
 
 
-def _repeats(calls: list[Call]) -> Iterator[str]:
+def _repeats(calls: list[Call], frozen: int | None) -> Iterator[str]:
     """A call's result is saved before a call that needs it starts."""
     begun: set[tuple[str, str]] = set()
     for call in calls:
-        if (call.job, call.what) in begun:
+        if (call.job, call.what) in begun and call.process == frozen:
+            yield "late"  # It was on its way out at the freeze.
+        elif (call.job, call.what) in begun:
             yield "saved" if any((call.job, later) in begun for later in team.NEXT[call.what]) else "in flight"
         begun.add((call.job, call.what))

@@ -59,7 +59,8 @@ class Rig:
     def kill(self) -> None:
         for process in self._logs:
             process.kill()
-            process.communicate()
+            with process:  # Closes its pipe, and waits.
+                pass
 
     def start(self, *arguments: str) -> subprocess.Popen[str]:
         log = self.folder / f"{len(self._logs)}-{arguments[0]}.log"

@@ -4,10 +4,13 @@ import os
 import signal
 import threading
 
+import psutil
 import pytest
+from langchain.agents.middleware import wrap_tool_call
 
 from teamgraph import Store, StoreError, UsageError, Workflow
 from teamgraph.cli import main
+from teamgraph.testing import call
 from tests.scripts import events, says, uses
 from tests.serve.servers import until
 from tests.store.files import holds, sql
@@ -141,3 +144,35 @@ def test_a_holder_that_is_frozen_inside_a_write_is_overtaken_and_writes_nothing_
     assert (frozen.exitcode, result.answer) == (0, f"counter: counted by {os.getpid()}")
     assert store.result(result.id).trace.events == result.trace.events
     assert sql(store, "SELECT thread_id FROM checkpoints UNION SELECT thread_id FROM checkpoint_writes") == []
+
+
+def freezing(ledger, stop):
+    """Freezes its process after the model's reply is saved, and before the tool starts."""
+
+    @wrap_tool_call
+    async def freeze(request, handler):
+        if stop:
+            signal.raise_signal(signal.SIGSTOP)
+        return await handler(request)
+
+    def count():
+        ledger.write_text(f"{ledger.read_text()}x")
+        return "Counted."
+
+    return says("counter", *[call("count")] * stop, "Done.", tools=[count], middleware=[freeze])
+
+
+def freeze_before_the_tool(url, ledger):
+    with pytest.raises(StoreError, match="another has taken over"):
+        freezing(ledger, stop=True).run("Go.", store=url)
+
+
+def test_a_holder_that_wakes_after_a_takeover_starts_no_tool(postgres_url, processes, tmp_path):
+    (ledger := tmp_path / "ledger").touch()
+    frozen = processes.Process(target=freeze_before_the_tool, args=(postgres_url, ledger))
+    frozen.start()
+    until(lambda: psutil.Process(frozen.pid).status() == psutil.STATUS_STOPPED)
+    result = freezing(ledger, stop=False).resume(Store(postgres_url).runs()[0].id, store=postgres_url)
+    os.kill(frozen.pid, signal.SIGCONT)
+    frozen.join(300)
+    assert (frozen.exitcode, result.answer, ledger.read_text()) == (0, "Done.", "x")

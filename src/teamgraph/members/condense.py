@@ -6,6 +6,7 @@ from itertools import accumulate
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
+from teamgraph.models.portable import text_of
 from teamgraph.runs.wording import brief
 
 Turn = Sequence[AnyMessage]
@@ -19,16 +20,18 @@ def tokens_in(text: str) -> int:
 
 
 def size(messages: Turn) -> int:
-    replies = [each for each in messages if isinstance(each, AIMessage) and each.tool_calls]
-    unseen = (f"{each.tool_calls}{each.additional_kwargs.get('reasoning_content') or ''}" for each in replies)
-    return sum(tokens_in(each.text) + 4 for each in messages) + sum(map(tokens_in, unseen))
+    total = 0
+    for each in messages:
+        total += tokens_in(text_of(each)) + 4
+        if calls := vars(each).get("tool_calls"):
+            total += tokens_in(f"{calls}{each.additional_kwargs.get('reasoning_content') or ''}")
+    return total
 
 
-def condensed(earlier: Sequence[Turn], current: Turn, room: int) -> tuple[list[AnyMessage], str | None]:
+def condensed(earlier: Sequence[Turn], current: Turn, room: int | None) -> tuple[list[AnyMessage], str | None]:
     """The messages to send, and what was done to them if they did not fit."""
-    sizes = [size(turn) for turn in earlier]
-    now = size(current)
-    if sum(sizes) + now <= room:
+    sizes, now = ([size(turn) for turn in earlier], size(current)) if room else ([], 0)
+    if room is None or sum(sizes) + now <= room:
         return [*(message for turn in earlier for message in turn), *current], None
     # The cut moves in strides of a quarter of the room, so that the prompt's start stays cacheable between them.
     stride = max(1, room // 4)

@@ -52,6 +52,7 @@ class Callback:
         values = [value] * self._takes_value
         if job.run.flush:
             await job.run.flush()  # LangGraph saves a task's result in the background, and a crash would repeat it.
+        job.run.meter.confirm_hold()
         if inspect.iscoroutinefunction(self.function):
             return await self.function(*values, **named)
         returned = await in_thread(self.function, *values, **named)

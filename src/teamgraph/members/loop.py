@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from typing import Annotated, Any, NotRequired, cast
 
 from langchain.agents import AgentState, create_agent
@@ -39,11 +39,12 @@ class _State(AgentState[Any]):
 
 
 class _Teamgraph(AgentMiddleware[Any, Any, Any]):
-    def __init__(self) -> None:
-        self._calls = model_calls.ModelCalls()
+    def __init__(self, *, innermost: bool) -> None:
+        self._calls, self._innermost = model_calls.ModelCalls(), innermost
 
     async def awrap_model_call(self, request: model_calls.Request, handler: model_calls.Handler) -> ModelResponse[Any]:
-        return await self._calls.reply(current_session.get(), request, handler)
+        send = partial(_send, handler) if self._innermost else handler
+        return await self._calls.reply(current_session.get(), request, send)
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: tool_calls.Handler) -> Command[Any]:
         return await tool_calls.ToolCall(current_session.get(), request).make(handler)
@@ -51,8 +52,12 @@ class _Teamgraph(AgentMiddleware[Any, Any, Any]):
 
 class _ProviderRules(AgentMiddleware[Any, Any, Any]):
     async def awrap_model_call(self, request: model_calls.Request, handler: model_calls.Handler) -> ModelResponse[Any]:
-        session = current_session.get()
-        return await replaying.reply_to(session, model_calls.as_providers_need(session, request), handler)
+        return await _send(handler, request)
+
+
+async def _send(handler: model_calls.Handler, request: model_calls.Request) -> ModelResponse[Any]:
+    session = current_session.get()
+    return await replaying.reply_to(session, model_calls.as_providers_need(session, request), handler)
 
 
 class Loop:
@@ -69,11 +74,13 @@ class Loop:
 
     @cached_property
     def _graph(self) -> Any:
+        # LangChain takes two thread hops for each layer, so ours are one unless users' come between them.
+        inner = [*self._middleware, _ProviderRules()] if self._middleware else []
         # Each request names its own model, since an agent takes that of whichever team it is working in.
         return create_agent(
             cast("BaseChatModel", None),
             self._own_tools,
-            middleware=[_Teamgraph(), *self._middleware, _ProviderRules()],
+            middleware=[_Teamgraph(innermost=not inner), *inner],
             state_schema=_State,
         )
 

@@ -65,7 +65,7 @@ class ModelCalls:
             tool_choice="any" if must_call and is_embedded(model) else None,
         )
         history = [*(each for turn in session.earlier for each in turn), *request.messages]
-        used_ids = {call["id"] for each in history if isinstance(each, AIMessage) for call in each.tool_calls}
+        used_ids = {call["id"] for each in history for call in vars(each).get("tool_calls", ())}
 
         stored: list[AnyMessage] = []
         for attempt in range(1, TRIES + 1):
@@ -112,10 +112,10 @@ class ModelCalls:
                 raise
 
 
-def _stated_room(request: Request) -> int:
+def _stated_room(request: Request) -> int | None:
     window = (request.model.profile or {}).get("max_input_tokens")
     if not window:
-        return 10**9
+        return None
     return max(window // 4, window * 9 // 10 - tokens_in(request.system_prompt or "") - 150 * len(request.tools))
 
 

@@ -53,7 +53,7 @@ class Prefix:
 
 def _thinks(message: AnyMessage) -> bool:
     return (
-        isinstance(message, AIMessage) and isinstance(message.content, list) and any(map(_is_thinking, message.content))
+        isinstance(message.content, list) and isinstance(message, AIMessage) and any(map(_is_thinking, message.content))
     )
 
 

@@ -81,6 +81,7 @@ class Attempt:
         self.log.listeners.append(self.scribe.hear)
 
         run = Run(self.log, Budget(**row.setup["budget"]), context, self.scribe.flush, playback)
+        run.meter.confirm_hold = self.database.confirm_hold
         run.learn(self._beginning["passages"])
         job = self._root_job(run, streaming=listener is not None)
         working = asyncio.ensure_future(self._work(job, decisions))
@@ -177,7 +178,8 @@ class Attempt:
             row.status, row.reason, self.error = "failed", explain(error), error
         else:
             pending = pending_in(job, outcome or ())
-            row.reason = "; ".join(dict.fromkeys(map(str, pending))) + "."
+            row.reason = "; ".join(dict.fromkeys(map(str, pending)))
+            row.reason += "" if row.reason.endswith(tuple(".?!。？！")) else "."
             row.outcome = {"pending": [vars(each) for each in pending]}
         await self._end(spent=getattr(error, "spent", None))
 

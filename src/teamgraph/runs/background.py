@@ -118,6 +118,13 @@ def is_running_here(loop: asyncio.AbstractEventLoop) -> bool:
         return False
 
 
+def soon_on(loop: asyncio.AbstractEventLoop, function: Callable[..., object], *args: Any) -> None:
+    """From any thread, in order. Does nothing once the loop is closed, since a tool's thread can outlive it."""
+    with suppress(RuntimeError):
+        # The thread-safe way writes to a socket, which adds up over a stream's pieces.
+        (loop.call_soon if is_running_here(loop) else loop.call_soon_threadsafe)(function, *args)
+
+
 async def in_thread(function: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
     """Run a user's sync code. Unlike a pool's thread, one that hangs delays neither other work nor exit."""
     outcome: Future[T] = Future()

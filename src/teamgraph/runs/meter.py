@@ -5,6 +5,7 @@ import logging
 import threading
 import time
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -17,6 +18,7 @@ from langchain_core.runnables import ensure_config
 
 from teamgraph.errors import UsageError
 from teamgraph.redaction import redacted
+from teamgraph.runs.background import soon_on
 from teamgraph.runs.budget import Budget, Usage, has_prices, price
 from teamgraph.runs.events import Log
 from teamgraph.runs.job import Job, current_job
@@ -58,6 +60,8 @@ class Meter(BaseCallbackHandler):
         self._tools: dict[UUID, tuple[Job, str]] = {}
         self._call_ids: dict[UUID | None, str] = {}
         self.slots = Slots(budget.parallel)
+        self.confirm_hold: Callable[[], None] = lambda: None
+        """Asked before each call: a process that wakes from a freeze may have lost the run to another."""
 
     def close(self) -> None:
         """Refuse all further calls: a sync tool's thread cannot be stopped, and may outlive its run."""
@@ -105,6 +109,7 @@ class Meter(BaseCallbackHandler):
         budget = self._budget
         if self._refusal:
             raise self._refusal
+        self.confirm_hold()
         if budget.cost is not None and price(model, time.time()) is None:
             raise UsageError(
                 f"The budget limits cost, but {model['model']} has no known price. Limit calls or tokens instead."
@@ -147,6 +152,7 @@ class Meter(BaseCallbackHandler):
             self._cost += cost or 0.0
 
     def on_tool_start(self, serialized: dict[str, Any], input_str: str, *, run_id: UUID, **kwargs: Any) -> None:
+        self.confirm_hold()
         if (job := current_job.get()) and job.foreign:
             name = (serialized or {}).get("name", "tool")
             self._tools[run_id] = job, _ = job.within(kwargs.get("tool_call_id") or run_id.hex), name
@@ -228,5 +234,4 @@ class Slots(BaseCallbackHandler):
     def release(self, call: UUID) -> None:
         if call in self._held:
             self._held.remove(call)
-            if not self._loop.is_closed():
-                self._loop.call_soon_threadsafe(self._free.release)
+            soon_on(self._loop, self._free.release)

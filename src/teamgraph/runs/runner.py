@@ -5,9 +5,9 @@ import os
 import secrets
 import time
 from collections.abc import AsyncGenerator, Callable, Coroutine, Mapping, Sequence
-from contextlib import suppress
 from contextvars import copy_context
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 from langchain_core.runnables.config import var_child_runnable_config
@@ -18,6 +18,7 @@ from teamgraph.models.names import name_given
 from teamgraph.redaction import redacted
 from teamgraph.runs import orders, records
 from teamgraph.runs.attempt import Attempt, Listener, Stop
+from teamgraph.runs.background import soon_on
 from teamgraph.runs.budget import Budget
 from teamgraph.runs.conversation import sendable, text_and_attachments
 from teamgraph.runs.events import Event
@@ -108,10 +109,7 @@ class Runner:
         loop = asyncio.get_running_loop()
         queue: asyncio.Queue[Event | None] = asyncio.Queue()
 
-        def listener(event: Event | None) -> None:
-            with suppress(RuntimeError):  # A tool's thread can outlive the loop.
-                loop.call_soon_threadsafe(queue.put_nowait, event)
-
+        listener = partial(soon_on, loop, queue.put_nowait)
         running = asyncio.ensure_future(begin(replace(self, listener=listener)))
         running.add_done_callback(lambda _: listener(None))
         try:

@@ -5,11 +5,13 @@ import threading
 import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 from typing import Any
 
 from teamgraph.errors import StoreError
 from teamgraph.runs import records
 from teamgraph.runs.attempt import Stop
+from teamgraph.runs.background import soon_on
 from teamgraph.store import queries
 from teamgraph.store.database import Database
 from teamgraph.store.queries import RunRow
@@ -42,12 +44,7 @@ async def turn(database: Database, row: RunRow, stopped: asyncio.Future[Stop]) -
 @asynccontextmanager
 async def _watching(database: Database, run_id: str, stopped: asyncio.Future[Stop]) -> AsyncIterator[None]:
     """Listen for a cancel: by a call from this process, or by a flag in the store from another."""
-    loop = asyncio.get_running_loop()
-
-    def stop() -> None:
-        with suppress(RuntimeError):  # The run, and its loop, may have just ended.
-            loop.call_soon_threadsafe(halt, stopped)
-
+    stop = partial(soon_on, asyncio.get_running_loop(), halt, stopped)
     with _enrolling:
         database.stoppers.setdefault(run_id, []).append(stop)
     polling = asyncio.ensure_future(_poll(database))

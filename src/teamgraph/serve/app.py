@@ -121,7 +121,7 @@ class TeamApp(FastAPI):
         return living
 
     async def _live(self, ready: asyncio.Future[None]) -> None:
-        async with self._mcp.lifespan(self._mcp), self.service.running():
+        async with self.service.running(), self._mcp.lifespan(self._mcp):
             ready.set_result(None)
             await asyncio.Future()
 

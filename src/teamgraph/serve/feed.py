@@ -3,8 +3,10 @@
 import asyncio
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 
+from teamgraph.runs.background import soon_on
 from teamgraph.runs.events import Event
 from teamgraph.store.engine import Engine, Json
 
@@ -30,8 +32,7 @@ class Feed:
         if event.number:
             self.pieces.append(event)
         self.seq = event.seq
-        with suppress(RuntimeError):  # That thread can outlive the loop.
-            self._loop.call_soon_threadsafe(self.wake)
+        soon_on(self._loop, self.wake)
 
     def wake(self, *, stopped: bool = False) -> None:
         self.changed.set()
@@ -54,14 +55,8 @@ class Watch:
         self._readers: Counter[str] = Counter()
         self._loop = asyncio.get_running_loop()
 
-    @contextmanager
-    def listening(self) -> Iterator[None]:
-        def hear(news: list[Json]) -> None:
-            with suppress(RuntimeError):  # The listener can outlive the loop.
-                self._loop.call_soon_threadsafe(self._pass_on, news)
-
-        with self._engine.listening(hear):
-            yield
+    def listening(self) -> AbstractContextManager[object]:
+        return self._engine.listening(partial(soon_on, self._loop, self._pass_on))
 
     @contextmanager
     def feed_of(self, run: str) -> Iterator[Feed]:

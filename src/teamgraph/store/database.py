@@ -45,6 +45,8 @@ class Database:
         """When it was last asked whether another process has cancelled one of them."""
         self.unnamed: OrderedDict[str, None] = OrderedDict()
         """Finished threads in memory that nobody named, oldest first."""
+        self.confirm_hold: Callable[[], None] = lambda: None
+        """Raises if the thread that this copy holds has passed to another process."""
         self._session: Session = self.engine
         self._lines = Lines()
         self._writers = [Writer(self.engine.sync) for _ in range(self.engine.lanes)]
@@ -119,6 +121,7 @@ class Database:
     def _claiming(self, thread: str) -> tuple["Database", Claim]:
         held = self.in_order(thread)
         held._session = claim = self.engine.claim(thread)
+        held.confirm_hold = claim.confirm
         return held, claim
 
     def _settle(self) -> None:

@@ -27,6 +27,9 @@ class Claim(Session, Protocol):
     def take(self) -> bool:
         """Whether the thread was free."""
 
+    def confirm(self) -> None:
+        """Raise if the thread has passed to another. It is quick unless this process has been silent."""
+
     def release(self) -> None:
         """Does nothing if it was not taken."""
 

@@ -26,8 +26,8 @@ _PAUSE_SECONDS = 0.1
 _TIMEOUTS = {"connect_timeout": 10, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 20_000}
 _PASSING = (PoolTimeout, errors.LockNotAvailable, errors.DeadlockDetected, errors.SerializationFailure)
 
-# The pool warns of every connection that a restart has broken.
-logging.getLogger("psycopg.pool").addHandler(logging.NullHandler())
+# It warns of every connection that a restart has broken.
+logging.getLogger("psycopg").addHandler(logging.NullHandler())
 
 
 class Connections:

@@ -117,6 +117,9 @@ class _Claim(ThreadLock):
         super().__init__(folder, thread)
         self._engine = engine
 
+    def confirm(self) -> None:
+        pass
+
     def write(self, statements: Sequence[Statement]) -> None:
         self._engine.write(statements)
 

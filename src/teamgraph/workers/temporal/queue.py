@@ -93,5 +93,7 @@ async def _client(given: Temporal) -> Client:
     except (RPCError, RuntimeError, ValueError) as error:
         if getattr(error, "status", None) == RPCStatusCode.NOT_FOUND:
             raise UsageError(f'Temporal at {address} has no namespace "{namespace}".') from None
-        raise UsageError(redacted(f"Cannot use Temporal at {address}, which should be HOST:PORT. {error}")) from None
+        raise UsageError(
+            redacted(f"Cannot use Temporal at {address}. Is it running at that HOST:PORT? {error}")
+        ) from None
     return client

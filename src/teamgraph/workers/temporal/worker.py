@@ -8,13 +8,14 @@ from datetime import timedelta
 from typing import Any
 
 from temporalio import activity, worker
-from temporalio.exceptions import ApplicationError
+from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
-from teamgraph.errors import UsageError
+from teamgraph.errors import StoreLost, UsageError
 from teamgraph.members.adopt import adopted
 from teamgraph.runs import background
 from teamgraph.runs.budget import load_prices_meanwhile
 from teamgraph.runs.runner import Runner
+from teamgraph.runs.stops import explain
 from teamgraph.store import served
 from teamgraph.store.database import Database, opened
 from teamgraph.store.location import located
@@ -26,6 +27,8 @@ from teamgraph.workers.temporal.workflow import ADVANCE, ThreadWorkflow
 _HEARTBEAT = timedelta(seconds=1)
 # Each open poll of a frozen worker swallows a task, which then has to time out.
 _ONE_POLL = worker.PollerBehaviorSimpleMaximum(1)
+# Keeps Temporal from logging a failure a second time.
+_LOGGED = ApplicationErrorCategory.BENIGN
 
 
 class Worker:
@@ -117,9 +120,10 @@ class _Shift:
                 activity.heartbeat()
             return work.result()
         except Exception as error:
-            logger.exception("run_error", extra={"fields": {"run": run}})
+            fields = {"run": run, "cause": explain(error)}
+            logger.error("run_error", exc_info=not isinstance(error, StoreLost), extra={"fields": fields})
             # Its message may quote a prompt.
-            raise ApplicationError("See the worker's log.", type=type(error).__name__) from None
+            raise ApplicationError("See the worker's log.", type=type(error).__name__, category=_LOGGED) from None
         finally:
             self.runs -= 1
 
