@@ -3,6 +3,7 @@
 import asyncio
 import os
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from benchmarks.yardstick import job
@@ -19,8 +20,8 @@ JOBS: list[tuple[int, job.Form]] = [
     (8, "sections"),
     (4, "sections"),
 ]
-# Jobs that started together would also want the processor together.
-APART_S = 0.47
+# Jobs that started together would also want the processor together. Sections want most in the least time.
+APART_S: dict[job.Form, float] = {"whole": 0.47, "chains": 0.47, "sections": 1.1}
 
 
 class Trial(NamedTuple):
@@ -45,12 +46,13 @@ async def warmed(bench: Bench, trials: Sequence[Trial]) -> dict[Trial, Lane]:
     return dict(zip(trials, await asyncio.gather(*map(warm, trials)), strict=True))
 
 
-async def together(lanes: Mapping[Trial, Lane], apart: float = APART_S) -> Speeds:
-    async def start(place: int, trial: Trial) -> Figures:
-        await asyncio.sleep(place * apart)
+async def together(lanes: Mapping[Trial, Lane], apart: float | None = None) -> Speeds:
+    async def start(delay: float, trial: Trial) -> Figures:
+        await asyncio.sleep(delay)
         return await lanes[trial].do(trial.topics, trial.form, paced=True)
 
-    return dict(zip(lanes, await asyncio.gather(*(start(*each) for each in enumerate(lanes))), strict=True))
+    delays = accumulate(apart or APART_S[trial.form] for trial in lanes)
+    return dict(zip(lanes, await asyncio.gather(*map(start, delays, lanes)), strict=True))
 
 
 async def measure(bench: Bench, rounds: int) -> tuple[Speeds, Speeds]:
@@ -59,7 +61,8 @@ async def measure(bench: Bench, rounds: int) -> tuple[Speeds, Speeds]:
     lanes = await warmed(bench, trials)
     runs = [await together(lanes) for _ in range(rounds)]
     speeds = {trial: min((run[trial] for run in runs), key=lambda figures: figures.seconds) for trial in trials}
-    checked = [Trial(TEAMGRAPH, 4), best_peer(speeds, 4), Trial(TEAMGRAPH, 8, "sections"), Trial(CREWAI[1], 8)]
+    checked = [Trial(TEAMGRAPH, 4), best_peer(speeds, 4), Trial(CREWAI[1], 8)]
+    checked += [Trial(TEAMGRAPH, 8, "sections"), best_peer(speeds, 8, "sections")]
     return speeds, {trial: await lanes[trial].do(trial.topics, trial.form, paced=True) for trial in checked}
 
 
@@ -118,7 +121,7 @@ def distortion(speeds: Speeds, alone: Speeds) -> str:
 
     return section(
         "Side by side and alone",
-        f"A job is mostly waiting, so all {len(speeds)} of the first three tables run at once, started {APART_S} s "
-        "apart. To check that\nthis does not distort them, these also run once with nothing beside them.",
+        f"A job is mostly waiting, so all {len(speeds)} of the first three tables overlap, with staggered starts. "
+        "To check that\nthis does not distort them, these also run once with nothing beside them.",
         table(["Contender", "Job", "Wall time side by side, against alone"], map(row, alone), words=2),
     )

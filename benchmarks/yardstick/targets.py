@@ -29,14 +29,18 @@ def of_wall_time(speeds: Speeds) -> Iterator[list[str]]:
     yield row("Speed-up over the fastest untuned subagents", *compared("whole", untuned, speedup=True), "≥", 2.4)
     yield row("Time against a peer tuned by options alone", *compared("whole", handoff, speedup=False), "≤", 1.03)
     yield row("Time against the best tuned peer", *compared("whole", tuned, speedup=False), "≤", 1.03)
-    yield row("Speed-up in sections, that peer with one writer", *compared("sections", tuned, speedup=True), "≥", 1.55)
-    yield row("Speed-up with both in sections", *compared("sections", sections, speedup=True), "≥", 1.55)
+    for whom, rivals in (
+        ("a peer tuned by options alone, with one writer", handoff),
+        ("the best tuned peer, with one writer", tuned),
+        ("the best tuned peer, also in sections", sections),
+    ):
+        yield row(f"Speed-up in sections over {whom}", *compared("sections", rivals, speedup=True), "≥", 1.55)
 
 
 def of_tokens(speeds: Speeds) -> Iterator[list[str]]:
     weighted = {each: speeds[Trial(each, 4)].weighted for each in (TEAMGRAPH, *PEERS)}
     options_alone = [each for each in PEERS if each.setup != "tuned"]
-    for what, peers in (("with no code for tuning", options_alone), ("of all", PEERS)):
+    for what, peers in (("that needs no tuning code", options_alone), ("of all", PEERS)):
         leanest = min(peers, key=weighted.__getitem__)
         ratio = weighted[TEAMGRAPH] / weighted[leanest]
         yield row(f"Weighted tokens against the leanest peer {what}", [leanest.label], [ratio], "<", 1)
@@ -58,7 +62,8 @@ def markdown(speeds: Speeds, spent: cpu.Cpu, steps: wide.Wide) -> str:
     rows = [*of_wall_time(speeds), *of_tokens(speeds), *of_processor_time(spent, steps)]
     return section(
         "Targets",
-        "Each is a ratio within one run. Two figures are for 4 and 8 topics. The report has one writer unless the row\n"
-        "says otherwise.",
+        "Each is a ratio within one run. Two figures are for 4 and 8 topics.\n"
+        "The report has one writer unless the row says otherwise. The untuned subagents are those of\n"
+        f"{', '.join(each.name.removesuffix(' subagents') for each in AS_THEY_COME)}.",
         table(["Measure", "Against", "Target", "Measured", "Result"], rows, words=5),
     )
