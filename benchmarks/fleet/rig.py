@@ -46,7 +46,7 @@ class Rig:
         self.postgres, self.temporal, self.folder = postgres, temporal, folder
         self.schema = f"fleet_{secrets.token_hex(4)}"
         self.store = f"{postgres.url}?schema={self.schema}"
-        self._options = ["--team", team, "--store", self.store, "--temporal", temporal.address]
+        self._options = ["--team", team, "--store", self.store]
         self._environment = os.environ | {"TEAMGRAPH_TOKEN": TOKEN} | environment
         self._logs: dict[subprocess.Popen[str], Path] = {}
 
@@ -62,10 +62,11 @@ class Rig:
             with process:  # Closes its pipe, and waits.
                 pass
 
-    def start(self, *arguments: str) -> subprocess.Popen[str]:
-        log = self.folder / f"{len(self._logs)}-{arguments[0]}.log"
+    def start(self, name: str, *options: str, in_fleet: bool = True) -> subprocess.Popen[str]:
+        log = self.folder / f"{len(self._logs)}-{name}.log"
         with log.open("w") as errors:
-            command = [sys.executable, "-m", "teamgraph", arguments[0], *self._options, *arguments[1:]]
+            temporal = ["--temporal", self.temporal.address] * in_fleet
+            command = [sys.executable, "-m", "teamgraph", name, *self._options, *temporal, *options]
             settings: dict[str, Any] = {"cwd": self.folder, "env": self._environment, "text": True}
             process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, **settings)
         self._logs[process] = log

@@ -62,6 +62,17 @@ def test_a_deleted_run_leaves_its_conversation_and_the_file(store):
     assert asked == ["First.", "Third.", "Fourth."]
 
 
+def test_old_threads_are_deleted_unless_they_have_a_recent_or_a_paused_run(store):
+    agent, sender = says("agent", "Hello."), uses("sender", send, approve=True, text="x")
+    for thread in ("old", "revived"):
+        agent.run("Hi.", thread=thread, store=store)
+    sender.run("Go.", thread="paused", store=store)
+    sql(store, "UPDATE runs SET created = created - 3 * 86400")
+    agent.run("Again.", thread="revived", store=store)
+    assert (store.delete_old_threads(days=4), store.delete_old_threads(days=2)) == (0, 1)
+    assert {(thread.id, thread.runs) for thread in store.threads()} == {("revived", 2), ("paused", 1)}
+
+
 def test_unknown_and_busy_threads_are_not_deleted(store):
     def delete_own_thread(task):
         with pytest.raises(UsageError, match="going on"):

@@ -83,16 +83,20 @@ def cancel(run_id: Annotated[str, Argument(metavar="RUN")], store: options.Store
 def delete(
     run_id: Annotated[str | None, Argument(metavar="[RUN]")] = None,
     thread: Annotated[str | None, Option(metavar="T", help="Delete this whole thread.")] = None,
+    older_than: Annotated[float | None, Option(metavar="DAYS", help="Delete threads that are idle this long.")] = None,
     store: options.StorePath = None,
 ) -> None:
-    """Delete a run or a thread from the store."""
-    if run_id is not None and thread is None:
-        open_store(store).delete_run(run_id)
-    elif thread is not None and run_id is None:
-        open_store(store).delete_thread(thread)
-    else:
-        raise UsageError("Name either a run, or a thread with --thread.")
-    say(f"Deleted {run_id or thread}.")
+    """Delete a run, a thread or old threads from the store."""
+    match run_id, thread, older_than:
+        case str(), None, None:
+            open_store(store).delete_run(run_id)
+        case None, str(), None:
+            open_store(store).delete_thread(thread)
+        case None, None, float():
+            return say(f"Threads deleted: {open_store(store).delete_old_threads(days=older_than):,}.")
+        case _:
+            raise UsageError("Name either a run, a thread with --thread, or an age with --older-than.")
+    return say(f"Deleted {run_id or thread}.")
 
 
 def search(

@@ -1,6 +1,7 @@
 """A store's runs and threads, for reading and deleting."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -64,7 +65,7 @@ class Store(os.PathLike[str]):
     def threads(self, *, limit: int = 50) -> list[ThreadSummary]:
         with suppress(NoStore), opened(self, create=False) as database:
             found = queries.latest_threads(database, limit)
-            return [ThreadSummary(thread, runs, datetime.fromtimestamp(time, UTC)) for thread, runs, time in found]
+            return [ThreadSummary(thread, runs, datetime.fromtimestamp(last, UTC)) for thread, runs, last in found]
         return []
 
     def summary(self, run_id: str) -> RunSummary:
@@ -95,6 +96,22 @@ class Store(os.PathLike[str]):
                 raise UsageError(f"{self} has no thread {thread!r}.")
             delete(database, thread, runs)
 
+    def delete_old_threads(self, *, days: float) -> int:
+        """Remove the threads with no message in so many days and no paused or unfinished run. Gives their number."""
+        if not days >= 0:
+            raise UsageError(f"An age is 0 or more days, not {days}.")
+        since, deleted = time.time() - days * 86_400, 0
+        with opened(self, create=False) as database:
+            for thread in queries.threads_idle_since(database, since):
+                with database.hold_if_free(thread) as held:
+                    runs = queries.latest_runs(database, 2**31, thread)
+                    # A message may have come meanwhile.
+                    if held and runs and runs[0].created < since and runs[0].status != "paused":
+                        delete(held, thread, [row.id for row in runs], scrub=False)
+                        deleted += 1
+            database.engine.scrub()
+        return deleted
+
     @contextmanager
     def _idle(self, thread: str) -> Iterator[Database]:
         with opened(self, create=False) as database, database.hold_if_free(thread) as held:
@@ -103,11 +120,12 @@ class Store(os.PathLike[str]):
             yield held
 
 
-def delete(database: Database, thread: str, runs: list[str]) -> None:
+def delete(database: Database, thread: str, runs: list[str], *, scrub: bool = True) -> None:
     for run in runs:
         database.saver.delete_thread(run)
     queries.delete_runs(database, thread, runs)
-    database.engine.scrub()
+    if scrub:
+        database.engine.scrub()
 
 
 def _as_it_stands(database: Database, row: RunRow) -> RunRow:

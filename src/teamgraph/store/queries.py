@@ -147,6 +147,13 @@ def latest_threads(database: Database, limit: int) -> list[tuple[str, int, float
     )
 
 
+def threads_idle_since(database: Database, time: float) -> list[str]:
+    """Those with a run that may yet go on are left out. A failed one may wait for ever, so it does not count."""
+    open_runs = "SUM(CASE WHEN status IN ('queued', 'running', 'paused') THEN 1 ELSE 0 END)"
+    query = f"SELECT thread FROM runs GROUP BY thread HAVING MAX(created) < ? AND {open_runs} = 0"
+    return [thread for (thread,) in database.rows(query, time)]
+
+
 def turns(database: Database, thread: str, before: int) -> list[Json]:
     query = "SELECT turn FROM runs WHERE thread = ? AND position < ? AND turn IS NOT NULL ORDER BY position"
     return [database.decoded(turn) for (turn,) in database.rows(query, thread, before)]
