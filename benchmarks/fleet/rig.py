@@ -7,13 +7,11 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import httpx2
 
 from benchmarks.services import Postgres, Temporal
-
-T = TypeVar("T")
 
 TOKEN = "token-for-tests-1"
 _PATIENCE_SECONDS = 180
@@ -32,7 +30,7 @@ _WATCHING = """
 _WATCHED = {"events": "run", "checkpoints": "thread_id", "checkpoint_writes": "thread_id", "runs": "id"}
 
 
-def until(condition: Callable[[], T]) -> T:
+def until[T](condition: Callable[[], T]) -> T:
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while not (found := condition()):
         if time.monotonic() > deadline:

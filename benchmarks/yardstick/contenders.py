@@ -22,7 +22,7 @@ class Contender:
     def label(self) -> str:
         return ", ".join(filter(None, [self.name, self.setup]))
 
-    def given(self, **settings: Any) -> "Contender":
+    def given(self, **settings: Any) -> Contender:
         return replace(self, settings=(*self.settings, *settings.items()))
 
 

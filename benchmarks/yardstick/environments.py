@@ -1,6 +1,6 @@
 """The peers' environments, in teamgraph's cache folder. Each holds exactly what its file in pins/ lists.
 
-To renew one: uv pip compile --universal --python-version 3.11 --no-header --no-annotate, with the peer's packages.
+To renew one: uv pip compile --universal --python-version 3.14 --no-header --no-annotate, with the peer's packages.
 """
 
 import os

@@ -52,7 +52,7 @@ async def together(lanes: Mapping[Trial, Lane], apart: float | None = None) -> S
         return await lanes[trial].do(trial.topics, trial.form, paced=True)
 
     delays = accumulate(apart or APART_S[trial.form] for trial in lanes)
-    return dict(zip(lanes, await asyncio.gather(*map(start, delays, lanes)), strict=True))
+    return dict(zip(lanes, await asyncio.gather(*map(start, delays, lanes, strict=True)), strict=True))
 
 
 async def measure(bench: Bench, rounds: int) -> tuple[Speeds, Speeds]:

@@ -41,7 +41,7 @@ class RunNotDone(TeamgraphError):
 class RunFailed(TeamgraphError):
     """A run ended in an error. `result` holds the work so far, and its `id` can be resumed."""
 
-    def __init__(self, result: "Result") -> None:
+    def __init__(self, result: Result) -> None:
         super().__init__(result)
         self.result = result
 

@@ -32,7 +32,7 @@ def table(rows: Sequence[Sequence[str]]) -> str:
     """The first row holds the headings."""
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(set_cell_size, row, widths)).rstrip() for row in cells)
+    return "\n".join("  ".join(map(set_cell_size, row, widths, strict=False)).rstrip() for row in cells)
 
 
 def html_table(rows: Sequence[Sequence[str]]) -> str:

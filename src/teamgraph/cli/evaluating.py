@@ -97,7 +97,7 @@ def _sources(given: list[str] | None) -> list[tuple[str | None, str | None]]:
     return found or [(None, None)]
 
 
-def _teams(origins: list[tuple[str | None, Origin]]) -> "dict[str, Member]":
+def _teams(origins: list[tuple[str | None, Origin]]) -> dict[str, Member]:
     """Two versions of a team have the same name, and are then known by where they come from."""
     built = [origin.build() for _, origin in origins]
     own = [team.name for team in built]
@@ -134,7 +134,7 @@ def _check_output(output: Path | None, cases: Path) -> None:
         raise UsageError(f"-o would overwrite the cases in {output}. Name another file.")
 
 
-def _report(evaluation: "Evaluation", as_json: bool, output: Path | None) -> None:
+def _report(evaluation: Evaluation, as_json: bool, output: Path | None) -> None:
     if as_json:
         write_json(evaluation.to_dict())
     else:

@@ -21,13 +21,13 @@ Latest = Annotated[str | None, Argument(metavar="[RUN]", help="Default: the late
 _SEARCHED_RUNS = 200
 
 
-def open_store(store: str | None) -> "Store":
+def open_store(store: str | None) -> Store:
     from teamgraph.runs.store import Store
 
     return Store(options.store_at(store))
 
 
-def find_run(store: "Store", run_id: str | None, *, unfinished: bool = False) -> "RunSummary":
+def find_run(store: Store, run_id: str | None, *, unfinished: bool = False) -> RunSummary:
     if run_id is not None:
         return store.summary(run_id)
     for found in store.runs(limit=_SEARCHED_RUNS if unfinished else 1):

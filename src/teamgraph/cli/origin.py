@@ -27,7 +27,7 @@ class Origin:
     """Where the run was started. It goes on there, so that relative paths, in tools too, keep their meaning."""
 
     @classmethod
-    def given(cls, team: str | None, docs: str | None, web: bool, model: str | None) -> "Origin":
+    def given(cls, team: str | None, docs: str | None, web: bool, model: str | None) -> Origin:
         if team is None and docs is None and not web:
             raise UsageError(
                 "Pass --docs FOLDER to answer from your documents, or --team FILE.yaml to run your own team."
@@ -39,7 +39,7 @@ class Origin:
         return cls(team, docs, web, model, os.environ.get("TEAMGRAPH_MODEL"), str(Path.cwd()))
 
     @classmethod
-    def of_run(cls, run: "RunSummary", team: str | None) -> "Origin":
+    def of_run(cls, run: RunSummary, team: str | None) -> Origin:
         if team is None and run.origin is None:
             raise UsageError(f"Run {run.id} was started from Python. Say which team it was, with --team module:name.")
         return cls.given(team, None, False, None) if team else cls(**run.origin or {})
@@ -47,7 +47,7 @@ class Origin:
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
-    def build(self) -> "Member":
+    def build(self) -> Member:
         try:
             os.chdir(self.folder)
         except OSError as error:
@@ -74,7 +74,7 @@ class Origin:
         return member
 
 
-def open_documents(path: str | Path) -> "Documents":
+def open_documents(path: str | Path) -> Documents:
     from teamgraph.documents import Documents
 
     documents = Documents(path)

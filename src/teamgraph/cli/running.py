@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 def runner_for(
     origin: Origin, store: str | None, limits: dict[str, Any], state: str | None = None
-) -> tuple["Member", "Runner"]:
+) -> tuple[Member, Runner]:
     from teamgraph.runs.budget import Budget
 
     budget, values = Budget(**limits) if limits else None, options.json_object(state, "--state")
@@ -116,7 +116,7 @@ def _next_message() -> str | None:
     while True:
         try:
             line = stderr.input("\n> " if sys.stdin.isatty() else "", markup=False).strip()
-        except (EOFError, KeyboardInterrupt):
+        except EOFError, KeyboardInterrupt:
             return None
         if line:
             return None if line in ("/exit", "/quit") else line

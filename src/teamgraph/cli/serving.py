@@ -139,7 +139,7 @@ def _on_stdio(origin: Origin, settings: dict[str, Any]) -> None:
     asyncio.run(serve_stdio(service))
 
 
-def _ceiling(budget: "Budget", given: str | None) -> "Budget":
+def _ceiling(budget: Budget, given: str | None) -> Budget:
     limits = options.json_object(given, "--ceiling")
     if unknown := limits.keys() - vars(budget).keys():
         raise UsageError(f"A budget has no limit {unknown.pop()!r}. Limits: {', '.join(vars(budget))}.")

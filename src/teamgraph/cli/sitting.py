@@ -38,7 +38,7 @@ def check_writable(output: Path | None) -> None:
 
 @dataclass(frozen=True)
 class Sitting:
-    runner: "Runner"
+    runner: Runner
     named_store: str | None
     """As the user gave it, for the command to resume with."""
     as_json: bool = False
@@ -58,7 +58,7 @@ class Sitting:
         self._report(result, seconds)
         return result
 
-    def _follow(self, runner: "Runner", begin: Begin) -> Result:
+    def _follow(self, runner: Runner, begin: Begin) -> Result:
         with closing(background.iterate(lambda: runner.events(begin))) as events:
             return Progress(show_answer=self.shows_answer and not self.as_json and not self.output).follow(events)
 

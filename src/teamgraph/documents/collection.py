@@ -103,7 +103,7 @@ class Documents:
                 self.refresh()
             return self._index.passages(path, limit)
 
-    def as_tool(self, *, name: str = "search_documents", description: str | None = None, k: int = 5) -> "BaseTool":
+    def as_tool(self, *, name: str = "search_documents", description: str | None = None, k: int = 5) -> BaseTool:
         """A LangChain tool. The model reads the best `k` passages; the artifact carries them to `Citations`."""
         from langchain_core.tools import StructuredTool
 

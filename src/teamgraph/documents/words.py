@@ -49,7 +49,7 @@ def _terms_of(word: str) -> str:
         if chinese:
             characters = list(map(simplified, chinese))
             found += characters
-            found += map(str.__add__, characters, characters[1:])
+            found += map(str.__add__, characters, characters[1:], strict=False)
         else:
             found.append(_stem(other))
     return " ".join(found)

@@ -23,7 +23,7 @@ class WhatIf(TypedDict, total=False):
     member: str | None
     """Whose `instructions` or `model` change."""
     instructions: str | None
-    model: "Model | None"
+    model: Model | None
     result: Mapping[changes.Target, str] | None
     """One step, and the result that it gives instead."""
     route: Mapping[changes.Target, str] | None
@@ -44,10 +44,10 @@ class Replay(Comparison):
 
     _runner: Runner = field(kw_only=True)
 
-    def resume(self, decisions: Decisions = (), *, budget: Budget | None = None) -> "Replay":
+    def resume(self, decisions: Decisions = (), *, budget: Budget | None = None) -> Replay:
         return background.wait_for(self.aresume(decisions, budget=budget))
 
-    async def aresume(self, decisions: Decisions = (), *, budget: Budget | None = None) -> "Replay":
+    async def aresume(self, decisions: Decisions = (), *, budget: Budget | None = None) -> Replay:
         return replace(self, result=await replace(self._runner, budget=budget).resume(self.result.id, decisions))
 
 
@@ -77,9 +77,9 @@ async def start(runner: Runner) -> Result:
 def playback_for(team: Member, run: Result, **asked: Unpack[WhatIf]) -> Playback:
     if not isinstance(run, Result):
         raise UsageError("A replay takes a run's Result. For a stored run, pass Store(path).result(run_id).")
-    if unknown := asked.keys() - WhatIf.__annotations__.keys():
+    if unknown := asked.keys() - WhatIf.__optional_keys__:
         raise UsageError(
-            f"A replay has no option {unknown.pop()!r}. It can change: {', '.join(WhatIf.__annotations__)}."
+            f"A replay has no option {unknown.pop()!r}. It can change: {', '.join(sorted(WhatIf.__optional_keys__))}."
         )
     if not run.trace.spans:
         raise UsageError(f"Run {run.id} never began, so there is nothing to replay.")

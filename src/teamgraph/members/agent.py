@@ -36,7 +36,7 @@ class Agent(Member):
         description: str = "",
         *,
         instructions: Instructions = "",
-        model: "Model | None" = None,
+        model: Model | None = None,
         tools: Sequence[ToolLike] = (),
         approve: Sequence[str | ToolLike] = (),
         output: type[BaseModel] | None = None,
@@ -78,7 +78,7 @@ class Agent(Member):
     def inside(self) -> Sequence[Member]:
         return [tool.wired.member for tool in self.tools if isinstance(tool.wired, MemberTool)]
 
-    def check(self, model: "Model | None", reach: Sequence[str] | None) -> None:
+    def check(self, model: Model | None, reach: Sequence[str] | None) -> None:
         chat_model(self.model or model)
         super().check(model, reach)
         for target in self.handoffs:

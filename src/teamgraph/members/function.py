@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import json
+from annotationlib import Format
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -33,7 +34,8 @@ class Callback:
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function = function
         try:
-            parameters = list(inspect.signature(function).parameters.values())
+            # An annotation may name what only a type checker imports.
+            parameters = list(inspect.signature(function, annotation_format=Format.FORWARDREF).parameters.values())
         except ValueError:  # Some built-ins have no signature.
             parameters = [inspect.Parameter("value", inspect.Parameter.POSITIONAL_ONLY)]
         self.wants = [each.name for each in parameters if each.name in _OFFERED]

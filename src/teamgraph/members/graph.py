@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable
 from dataclasses import is_dataclass, replace
 from enum import Enum
-from typing import Any, get_args, get_type_hints, is_typeddict
+from typing import Any, TypeAliasType, get_args, get_origin, get_type_hints
 
 from langchain_core.messages import AIMessage, AnyMessage, convert_to_messages
 from langgraph.errors import ParentCommand
 from langgraph.pregel import Pregel
 from pydantic import BaseModel
+from typing_extensions import is_typeddict  # typing's own does not know LangGraph's MessagesState.
 
 from teamgraph.errors import ModelError, UsageError
 from teamgraph.members.commands import passages_in, values_in
@@ -108,10 +109,12 @@ def _logged_working(job: Job) -> str:
     return "\n".join(call_line(each.data["tool"], each.data["args"], results.get(each.span, "")) for each in calls)
 
 
-def _collect(hints: Iterable[Any], found: set[type]) -> None:
+def _collect(hints: Iterable[Any], found: set[type], within: tuple[TypeAliasType, ...] = ()) -> None:
     """The classes that a graph's state declares. Its checkpoints may build these, and no others."""
     for hint in hints:
-        _collect(get_args(hint), found)
+        _collect(get_args(hint), found, within)
+        if isinstance(alias := get_origin(hint) or hint, TypeAliasType) and alias not in within:
+            _collect([alias.__value__], found, (*within, alias))
         if not isinstance(hint, type) or hint in found or hint.__module__.startswith("langchain_core."):
             continue
         if issubclass(hint, BaseModel):

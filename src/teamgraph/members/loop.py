@@ -1,5 +1,6 @@
 """LangChain's agent loop, with teamgraph's behaviour as middleware. Agents and supervisors both run on it."""
 
+from annotationlib import Format, get_annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, partial, reduce
@@ -65,7 +66,7 @@ class Loop:
         self._middleware = [with_async_hooks(each) for each in middleware]
         self._own_tools = [tool.wired for tool in toolkit.tools.values()]
         theirs = [Tool.of(tool, owner) for each in self._middleware for tool in getattr(each, "tools", ())]
-        keys = {key for each in self._middleware for key in each.state_schema.__annotations__}
+        keys = {key for each in self._middleware for key in get_annotations(each.state_schema, format=Format.STRING)}
         self._toolkit = replace(
             toolkit,
             tools={**toolkit.tools, **{tool.wired.name: tool for tool in theirs}},

@@ -59,7 +59,7 @@ class Member(ABC):
         name: str,
         description: str = "",
         *,
-        model: "Model | None" = None,
+        model: Model | None = None,
         share: Share | None = None,
         output: type[BaseModel] | None = None,
         state_schema: type | None = None,
@@ -91,9 +91,7 @@ class Member(ABC):
         """Do a task, and give its events as they happen. The last one has the `result`."""
         return background.iterate(lambda: self.astream(task, thread=thread, **options))
 
-    def astream(
-        self, task: Task, *, thread: str | None = None, **options: Unpack[Options]
-    ) -> AsyncGenerator[Event, None]:
+    def astream(self, task: Task, *, thread: str | None = None, **options: Unpack[Options]) -> AsyncGenerator[Event]:
         return self.runner(**options).events(lambda runner: runner.start(task, thread))
 
     def resume(self, run_id: str, decisions: Decisions = (), **options: Unpack[Options]) -> Result:
@@ -108,7 +106,7 @@ class Member(ABC):
 
     def astream_resume(
         self, run_id: str, decisions: Decisions = (), **options: Unpack[Options]
-    ) -> AsyncGenerator[Event, None]:
+    ) -> AsyncGenerator[Event]:
         return self.runner(**options).events(lambda runner: runner.resume(run_id, decisions))
 
     def cancel(self, run_id: str, *, store: str | os.PathLike[str] | None = None) -> None:
@@ -118,14 +116,14 @@ class Member(ABC):
 
     def as_tool(
         self, *, name: str | None = None, description: str | None = None, input: type[BaseModel] | None = None
-    ) -> "BaseTool":
+    ) -> BaseTool:
         """A LangChain tool that takes one `task`, or the fields of `input`, and gives only the final result."""
         from teamgraph.members.hosted import member_tool
 
         return member_tool(self, name, description, input)
 
     @cached_property
-    def graph(self) -> "CompiledStateGraph[Any, Any, Any, Any]":
+    def graph(self) -> CompiledStateGraph[Any, Any, Any, Any]:
         """A compiled LangGraph graph with `messages` in and out, under the default budget."""
         from teamgraph.members.hosted import member_graph
 
@@ -134,8 +132,8 @@ class Member(ABC):
     # The rest is for teams, the runner and the command line.
 
     def runner(self, **options: Unpack[Options]) -> Runner:
-        if unknown := options.keys() - Options.__annotations__.keys():
-            known = ", ".join(Options.__annotations__)
+        if unknown := options.keys() - Options.__optional_keys__:
+            known = ", ".join(sorted(Options.__optional_keys__))
             raise UsageError(f"A run has no option {unknown.pop()!r}. Options: {known}, and thread for a new run.")
         given: dict[str, Any] = dict(options)
         if given.get("store") is None:
@@ -144,14 +142,14 @@ class Member(ABC):
         return Runner(member=self, **given)
 
     @property
-    def inside(self) -> Sequence["Member"]:
+    def inside(self) -> Sequence[Member]:
         """Its members, or the members that are its tools."""
         return ()
 
     def prepare(self) -> None:
         self.check(None, None)
 
-    def check(self, model: "Model | None", reach: Sequence[str] | None) -> None:
+    def check(self, model: Model | None, reach: Sequence[str] | None) -> None:
         """`model` is the one it inherits. `reach` is whom it could hand over to, or `None` outside any team."""
         for member in self.inside:
             member.check(self.model or model, None)

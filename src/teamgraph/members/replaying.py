@@ -70,7 +70,7 @@ def _message(reply: Json) -> AIMessage:
     )
 
 
-async def work_of(member: "Member", job: Job, given: Json | None) -> tuple[Work, Json]:
+async def work_of(member: Member, job: Job, given: Json | None) -> tuple[Work, Json]:
     """The work, and what its `end` event says beside the result. `given` is the input of a function or graph."""
     new = job.run.change.result
     if not (new and _is_the_one(new, job)):
@@ -102,7 +102,7 @@ def _is_the_one(new: Json, job: Job) -> bool:
     return bool(list(spans).index(job.span) == new["nth"])
 
 
-async def _done_or_recorded(member: "Member", job: Job, given: Json | None) -> tuple[Work, Json]:
+async def _done_or_recorded(member: Member, job: Job, given: Json | None) -> tuple[Work, Json]:
     if given is None:
         return await member.work(job), {}
     if not (job.run.playback and (recorded := job.run.playback.work(job, given))):

@@ -78,7 +78,7 @@ def opening(job: Job) -> HumanMessage:
 
 def earlier_turns(conversation: Sequence[Said], path: Sequence[str]) -> list[list[AnyMessage]]:
     ids = (f"earlier-{number}" for number in count())
-    return [list(map(_message, turn, ids)) for turn in turns_seen_by(conversation, path)]
+    return [list(map(_message, turn, ids, strict=False)) for turn in turns_seen_by(conversation, path)]
 
 
 def _message(said: Said, id: str) -> AnyMessage:

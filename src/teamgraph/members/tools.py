@@ -36,7 +36,7 @@ class Tool:
     returns_directly: bool
 
     @classmethod
-    def of(cls, given: ToolLike, owner: str) -> "Tool":
+    def of(cls, given: ToolLike, owner: str) -> Tool:
         tool = given if isinstance(given, BaseTool) else _from_function(given, owner)
         # We end the work ourselves, so that a failed call is never returned as the answer.
         changes: Args = {"name": identifier(tool.name), "return_direct": False}

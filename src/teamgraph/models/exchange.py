@@ -18,7 +18,7 @@ from pydantic import ValidationError
 from teamgraph.models.portable import MALFORMED
 from teamgraph.models.thinking import Prefix
 
-current_exchange: ContextVar["Exchange | None"] = ContextVar("teamgraph_exchange", default=None)
+current_exchange: ContextVar[Exchange | None] = ContextVar("teamgraph_exchange", default=None)
 
 
 @dataclass

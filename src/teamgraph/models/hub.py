@@ -11,7 +11,6 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
@@ -19,7 +18,6 @@ from teamgraph.errors import ModelError
 from teamgraph.folders import cache_folder
 from teamgraph.terminal import printable, progress_bar, stderr
 
-T = TypeVar("T")
 Choose = Callable[[list[str]], Sequence[str]]
 Convert = Callable[[Mapping[str, Path], Path], None]
 
@@ -64,7 +62,7 @@ def prepared(
     return target
 
 
-async def off_loop(function: Callable[[], T]) -> T:
+async def off_loop[T](function: Callable[[], T]) -> T:
     """Like `asyncio.to_thread`, for work that may download: a closing event loop does not wait for it."""
     pool = ThreadPoolExecutor(1)
     try:
@@ -98,7 +96,7 @@ def _abandonable(job: Callable[[threading.Event], None]) -> None:
     outcome.result()
 
 
-def _prepare(repository: "_Repository", filenames: Sequence[str] | Choose, convert: Convert, target: Path) -> None:
+def _prepare(repository: _Repository, filenames: Sequence[str] | Choose, convert: Convert, target: Path) -> None:
     lock = FileLock(f"{target}.lock")
     try:
         lock.acquire(blocking=False)
@@ -162,7 +160,7 @@ class _Repository:
         except ModelError as unreachable:
             try:
                 return {name: held[name] for name in _chosen(filenames, held)}
-            except (KeyError, ModelError):
+            except KeyError, ModelError:
                 raise unreachable from unreachable.__cause__
         names = _chosen(filenames, listing)
         if absent := [name for name in names if name not in listing]:
@@ -178,7 +176,7 @@ class _Repository:
 
         try:
             repositories = scan_cache_dir(os.environ.get("HF_HUB_CACHE")).repos
-        except (CacheNotFound, OSError, ValueError):
+        except CacheNotFound, OSError, ValueError:
             return {}
         return {
             file.file_path.relative_to(revision.snapshot_path).as_posix(): file.file_path

@@ -36,7 +36,7 @@ class _LoopModels(dict[object, BaseChatModel]):
         with suppress(StopIteration):
             self._closer.asend(None).send(None)
 
-    async def _closing(self) -> AsyncGenerator[None, None]:
+    async def _closing(self) -> AsyncGenerator[None]:
         try:
             yield
         finally:

@@ -22,7 +22,7 @@ class _Model:
         self._lock = threading.Lock()
 
     @cached_property
-    def _network(self) -> "Encoder":
+    def _network(self) -> Encoder:
         from teamgraph.models.reranker_network import FILES, Encoder
 
         return Encoder(prepared(self.repository, FILES))
@@ -53,7 +53,7 @@ class Embedder(_Model):
         """About 0 for an unrelated text, and 0.5 or more for one on the same subject."""
         return float(self._vector(question) @ self._vector(text))
 
-    def _read(self, text: str) -> "NDArray[np.float32]":
+    def _read(self, text: str) -> NDArray[np.float32]:
         with self._lock:
             return self._network.vector(text)
 

@@ -139,7 +139,7 @@ def _may_have_several_topics(question: str) -> bool:
 async def _split_by_model(question: str, model: BaseChatModel) -> list[str]:
     try:
         reply = await model.with_structured_output(Parts).ainvoke([*_PROMPT, HumanMessage(question)])
-    except (OutputParserException, ValidationError):
+    except OutputParserException, ValidationError:
         return []
     parts = [" ".join(part.split()) for part in reply.parts] if isinstance(reply, Parts) else []
     return parts if _faithful(parts, question) else []

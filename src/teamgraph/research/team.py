@@ -32,7 +32,7 @@ def research_team(
     docs: Documents | str | os.PathLike[str] | None = None,
     model: str | BaseChatModel | None = None,
     *,
-    web: "bool | Web" = False,
+    web: bool | Web = False,
 ) -> Supervisor:
     """With a capable model, agents search and write. With a small local one, code selects and quotes.
 
@@ -57,7 +57,7 @@ def research_team(
     )
 
 
-def _quoting(documents: Documents | None, web: "Web | None") -> list[Member]:
+def _quoting(documents: Documents | None, web: Web | None) -> list[Member]:
     from teamgraph.research.quoting import quoted, without_repeats
     from teamgraph.research.selection import select
 

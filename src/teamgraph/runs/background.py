@@ -8,9 +8,7 @@ from collections.abc import AsyncGenerator, Callable, Coroutine, Generator, Iter
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import aclosing, contextmanager, suppress
 from contextvars import copy_context
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 # One lasting loop, since model clients keep connections that belong to the loop that opened them.
 _shared: list[asyncio.AbstractEventLoop] = []
@@ -56,7 +54,7 @@ def _loop() -> Iterator[asyncio.AbstractEventLoop]:
 
 
 @contextmanager
-def _started(coroutine: Coroutine[Any, Any, T]) -> Iterator[Future[T]]:
+def _started[T](coroutine: Coroutine[Any, Any, T]) -> Iterator[Future[T]]:
     """Leaving early, as Ctrl-C does, cancels the work and waits until it has been put away."""
     outcome: Future[T] = Future()
     tasks: list[asyncio.Task[T]] = []
@@ -82,7 +80,7 @@ def _started(coroutine: Coroutine[Any, Any, T]) -> Iterator[Future[T]]:
                 wait([outcome], timeout=30)
 
 
-def wait_for(coroutine: Coroutine[Any, Any, T]) -> T:
+def wait_for[T](coroutine: Coroutine[Any, Any, T]) -> T:
     with _started(coroutine) as outcome:
         # Windows delivers Ctrl-C only between waits.
         while not wait([outcome], timeout=0.2).done:
@@ -90,7 +88,7 @@ def wait_for(coroutine: Coroutine[Any, Any, T]) -> T:
         return outcome.result()
 
 
-def iterate(make: Callable[[], AsyncGenerator[T, None]]) -> Generator[T, None, None]:
+def iterate[T](make: Callable[[], AsyncGenerator[T]]) -> Generator[T]:
     items: queue.SimpleQueue[tuple[T] | None] = queue.SimpleQueue()
 
     async def pump() -> None:
@@ -125,7 +123,7 @@ def soon_on(loop: asyncio.AbstractEventLoop, function: Callable[..., object], *a
         (loop.call_soon if is_running_here(loop) else loop.call_soon_threadsafe)(function, *args)
 
 
-async def in_thread(function: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
+async def in_thread[T](function: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
     """Run a user's sync code. Unlike a pool's thread, one that hangs delays neither other work nor exit."""
     outcome: Future[T] = Future()
     outcome.set_running_or_notify_cancel()

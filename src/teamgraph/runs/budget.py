@@ -44,7 +44,7 @@ class Usage:
     _replies: tuple[Event, ...] = field(default=(), repr=False, compare=False)
 
     @classmethod
-    def of(cls, events: Iterable[Event]) -> "Usage":
+    def of(cls, events: Iterable[Event]) -> Usage:
         events = [event for event in events if "recorded" not in event.data]
         replies = tuple(event for event in events if event.kind == "model_end")
         return cls(

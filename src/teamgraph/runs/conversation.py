@@ -56,10 +56,10 @@ def turns_seen_by(conversation: Sequence[Said], path: Sequence[str]) -> list[lis
     return turns
 
 
-def as_messages(conversation: Sequence[Said]) -> "list[BaseMessage]":
+def as_messages(conversation: Sequence[Said]) -> list[BaseMessage]:
     from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
-    def message(said: Said) -> "BaseMessage":
+    def message(said: Said) -> BaseMessage:
         if said["role"] == "user":
             return HumanMessage(said["content"])
         if said["role"] == "tool":
@@ -75,7 +75,7 @@ def as_messages(conversation: Sequence[Said]) -> "list[BaseMessage]":
     return [message(said) for said in conversation]
 
 
-def from_messages(messages: "Sequence[BaseMessage]", by: Sequence[str] = ()) -> list[Said]:
+def from_messages(messages: Sequence[BaseMessage], by: Sequence[str] = ()) -> list[Said]:
     """Reasoning data is left behind: providers bind it to a request that later turns do not repeat."""
     conversation: list[Said] = []
     for message in messages:

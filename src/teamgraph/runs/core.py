@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from functools import cache
-from typing import Any, TypedDict, TypeVar, cast
+from typing import Any, TypedDict, cast
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.errors import GraphInterrupt
@@ -17,8 +17,6 @@ from teamgraph.names import identifier
 from teamgraph.runs.job import Job, Performer
 from teamgraph.runs.stops import Paused, distinct
 from teamgraph.runs.work import Work
-
-T = TypeVar("T")
 
 _assignment: ContextVar[tuple[Performer, Job]] = ContextVar("teamgraph_assignment")
 
@@ -66,7 +64,7 @@ async def perform_in_graph(
         _assignment.reset(token)
 
 
-def saved(name: str, work: Callable[[], Awaitable[T]]) -> asyncio.Future[T]:
+def saved[T](name: str, work: Callable[[], Awaitable[T]]) -> asyncio.Future[T]:
     """Start work whose result is checkpointed, and so is not repeated on resume.
 
     A task's identity is its name and its start order, so callers start tasks in a fixed order.

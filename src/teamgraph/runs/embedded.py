@@ -122,5 +122,5 @@ def _run_id(host: RunnableConfig) -> str:
 def _host_context() -> Any:
     try:
         return getattr(get_runtime(), "context", None)
-    except (RuntimeError, KeyError):  # There is no graph around this call.
+    except RuntimeError, KeyError:  # There is no graph around this call.
         return None

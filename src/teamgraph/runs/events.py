@@ -30,7 +30,7 @@ class Event:
     data: dict[str, Any] = field(default_factory=dict)
     number: int = 0
     """A piece of text's place among those of its attempt, from 1. Other events have 0."""
-    result: "Result | None" = field(default=None, repr=False, compare=False)
+    result: Result | None = field(default=None, repr=False, compare=False)
     """On the last event of a stream."""
 
     @property
@@ -47,7 +47,7 @@ class Event:
         return {name: getattr(self, name) for name in names}
 
     @classmethod
-    def from_dict(cls, run: str, stored: dict[str, Any]) -> "Event":
+    def from_dict(cls, run: str, stored: dict[str, Any]) -> Event:
         fields: dict[str, Any] = stored | {"path": tuple(stored["path"])}
         return cls(run, **fields)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 from urllib.parse import quote
 
 from teamgraph.documents import Passage
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
     from teamgraph.runs.run import Run
 
-Model: TypeAlias = "str | BaseChatModel"
+type Model = str | BaseChatModel
 Share = Literal["results", "full"] | Callable[[Work], str | None]
 
 
@@ -30,7 +30,7 @@ class Performer(Protocol):
     """What the runner needs of a member."""
 
     name: str
-    output: "type[BaseModel] | None"
+    output: type[BaseModel] | None
     state_schema: type | None
 
     def prepare(self) -> None:
@@ -42,12 +42,12 @@ class Performer(Protocol):
     def stored_types(self) -> set[type]:
         """The classes that its checkpoints may hold."""
 
-    async def perform(self, job: "Job") -> Work: ...
+    async def perform(self, job: Job) -> Work: ...
 
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
-    run: "Run"
+    run: Run
     task: str
     request: str = ""
     """The user's own words."""
@@ -62,7 +62,7 @@ class Job:
     """Sorts work that runs in parallel into the order in which it was asked for."""
     step: str | None = None
     state: State = field(default_factory=State)
-    model: "Model | None" = None
+    model: Model | None = None
     share: Share = "results"
     outlet: Outlet | None = None
     """Set when the result may become the streamed answer."""
@@ -80,7 +80,7 @@ class Job:
     def emit(self, kind: str, **data: Any) -> Event:
         return self.run.log.add(kind, data, self.path, self.step, self.span)
 
-    def within(self, key: str, number: int = 0, **changes: Any) -> "Job":
+    def within(self, key: str, number: int = 0, **changes: Any) -> Job:
         """The job of a part of this work. `key` must be the same when the run is resumed."""
         fresh: dict[str, Any] = {"outlet": None, "peers": {}, "choosing": False, "called": None, "foreign": False}
         return replace(self, span=f"{self.span}/{quote(key, safe='')}", place=(*self.place, number), **fresh | changes)

@@ -62,7 +62,7 @@ class Playback:
         return {"replay": {"beginning": self.recording.beginning, "change": change}, "recording": calls}
 
     @classmethod
-    def from_setup(cls, setup: Json) -> "Playback | None":
+    def from_setup(cls, setup: Json) -> Playback | None:
         if not (replay := setup.get("replay")):
             return None
         if replay["change"]["model"] is True:

@@ -27,7 +27,7 @@ class Recording:
     answer: str | None
 
     @classmethod
-    def of(cls, result: Result) -> "Recording":
+    def of(cls, result: Result) -> Recording:
         done = result.status == "done"
         calls = [call for span in result.trace.spans for call in _calls_in(span, result.trace, done)]
         task = next((event.data["task"] for event in result.trace if event.kind == "run_start"), "")
@@ -45,7 +45,7 @@ class Recording:
         return {"format": FORMAT, "task": self.task, "answer": self.answer, "calls": calls, **self.beginning}
 
     @classmethod
-    def from_dict(cls, stored: Json) -> "Recording":
+    def from_dict(cls, stored: Json) -> Recording:
         last: dict[tuple[str, ...], Json] = {}
         calls = []
         for call in stored["calls"]:

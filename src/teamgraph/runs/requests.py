@@ -41,14 +41,14 @@ class OwnCall:
     named: str
     """The model, as the user named it."""
     tools: list[Json]
-    mend: Callable[["BaseMessage"], "BaseMessage"]
+    mend: Callable[[BaseMessage], BaseMessage]
     """Gives the reply as the agent will read it."""
 
 
 own_call: ContextVar[OwnCall | None] = ContextVar("teamgraph_own_call", default=None)
 
 
-def plain(message: "BaseMessage") -> Json:
+def plain(message: BaseMessage) -> Json:
     said: Json = {"role": _ROLES.get(message.type, message.type), "content": message.content}
     if message.type == "tool":
         said["tool_call_id"] = getattr(message, "tool_call_id", "")
@@ -60,7 +60,7 @@ def plain(message: "BaseMessage") -> Json:
     return said
 
 
-def plain_reply(message: "BaseMessage") -> Json:
+def plain_reply(message: BaseMessage) -> Json:
     extras = {
         "invalid_tool_calls": getattr(message, "invalid_tool_calls", None),
         "metadata": {key: value for key in _METADATA if (value := message.response_metadata.get(key))},
@@ -94,7 +94,7 @@ class Requests:
                 if "definitions" in event.data:
                     self._toolsets.append(event.data["definitions"])
 
-    def pack(self, job: "Job", messages: Sequence[Json], tools: list[Json]) -> Json:
+    def pack(self, job: Job, messages: Sequence[Json], tools: list[Json]) -> Json:
         """The events must be logged in the order of these calls."""
         earlier, new = _earlier(job.conversation, job.path), self._new[job.span]
         known = [*earlier, *new]

@@ -57,7 +57,7 @@ class Result:
         return Usage.of(self.trace.events)
 
     @cached_property
-    def messages(self) -> "list[BaseMessage]":
+    def messages(self) -> list[BaseMessage]:
         """The thread's conversation, up to and including this run."""
         return as_messages(self._conversation)
 

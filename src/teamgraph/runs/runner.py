@@ -104,7 +104,7 @@ class Runner:
 
         return await self._guarded(proceed, create=False, stop="leave")
 
-    async def events(self, begin: Callable[["Runner"], Coroutine[Any, Any, Result]]) -> AsyncGenerator[Event, None]:
+    async def events(self, begin: Callable[[Runner], Coroutine[Any, Any, Result]]) -> AsyncGenerator[Event]:
         """Stream `start` or `resume`. The last event carries the result. Leaving early cancels the run."""
         loop = asyncio.get_running_loop()
         queue: asyncio.Queue[Event | None] = asyncio.Queue()

@@ -20,11 +20,11 @@ class Span:
 
     kind: Kind
     start: Event
-    parent: "Span | None"
+    parent: Span | None
     began: float
     ended: float
     end: Event | None = None
-    children: list["Span"] = field(default_factory=list)
+    children: list[Span] = field(default_factory=list)
     notes: list[Event] = field(default_factory=list)
     """The decisions and incidents in it."""
 
@@ -69,19 +69,19 @@ class Span:
         """Whether a replay took it from the record."""
         return "recorded" in self.outcome
 
-    def of_kind(self, kind: Kind) -> list["Span"]:
+    def of_kind(self, kind: Kind) -> list[Span]:
         return [child for child in self.children if child.kind == kind]
 
-    def workers(self) -> list["Span"]:
+    def workers(self) -> list[Span]:
         """The members that it put to work, directly or as tools."""
         return [each for child in self.children for each in ([child] if child.kind == "member" else child.workers())]
 
-    def walk(self) -> Iterator["Span"]:
+    def walk(self) -> Iterator[Span]:
         yield self
         for child in self.children:
             yield from child.walk()
 
-    def around(self) -> Iterator["Span"]:
+    def around(self) -> Iterator[Span]:
         """The spans that hold it, the nearest first."""
         span = self
         while span.parent:

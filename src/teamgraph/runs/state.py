@@ -12,6 +12,7 @@ from typing import (
     Any,
     NotRequired,
     Required,
+    TypeAliasType,
     TypedDict,
     get_args,
     get_origin,
@@ -74,11 +75,19 @@ def fields_of(schema: type | None) -> dict[str, Field]:
     return {key: _field(key, hint, defaults.get(key)) for key, hint in own.items()}
 
 
+def unaliased(hint: Any) -> Any:
+    """What a `type` statement's name stands for."""
+    while isinstance(alias := get_origin(hint) or hint, TypeAliasType):
+        hint = alias.__value__[get_args(hint)] if get_args(hint) else alias.__value__
+    return hint
+
+
 def _field(key: str, hint: Any, default: Callable[[], Any] | None) -> Field:
-    while get_origin(hint) in (Required, NotRequired):
+    while get_origin(hint := unaliased(hint)) in (Required, NotRequired):
         hint = get_args(hint)[0]
     base, *notes = get_args(hint) if get_origin(hint) is Annotated else [hint]
     reducer = next((note for note in reversed(notes) if callable(note)), None)
+    base = unaliased(base)
     if reducer and not default and (empty := get_origin(base) or base) in (list, dict, set, int, float, str):
         default = empty
     try:
@@ -98,12 +107,12 @@ class State:
     log: tuple[Update, ...] = ()
     epoch: int = 0
 
-    def entering(self, path: Sequence[str], schema: type | None) -> "State":
+    def entering(self, path: Sequence[str], schema: type | None) -> State:
         """A key that no enclosing team declares is private to this member and those inside it."""
         own = {key: replace(each, owner=tuple(path[1:])) for key, each in fields_of(schema).items()}
         return replace(self, fields={**own, **self.fields}) if own else self
 
-    def after(self, updates: Iterable[Update]) -> "State":
+    def after(self, updates: Iterable[Update]) -> State:
         return replace(self, log=(*self.log, *updates))
 
     def values(self) -> dict[str, Any]:

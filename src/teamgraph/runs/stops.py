@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from langgraph.errors import GraphBubbleUp, GraphInterrupt
 from langgraph.types import Interrupt
@@ -10,8 +10,6 @@ from langgraph.types import Interrupt
 from teamgraph.errors import ProviderError, StoreError, TeamgraphError, UsageError
 from teamgraph.redaction import redacted
 from teamgraph.runs.conversation import sendable
-
-T = TypeVar("T")
 
 
 class Paused(GraphBubbleUp):
@@ -40,7 +38,7 @@ def distinct(interrupts: Iterable[Interrupt[Any]]) -> tuple[Interrupt[Any], ...]
     return tuple({each.id: each for each in interrupts}.values())
 
 
-async def all_of(futures: Sequence[Awaitable[T]]) -> list[T]:
+async def all_of[T](futures: Sequence[Awaitable[T]]) -> list[T]:
     """Let every part get as far as it can, so that none loses work and all approvals show at once."""
     outcomes = await asyncio.gather(*futures, return_exceptions=True)
     stops = [outcome for outcome in outcomes if isinstance(outcome, BaseException)]

@@ -45,9 +45,9 @@ def create_app(
     limits: Limits | None = None,
     hosts: Sequence[str] = (),
     context: Any = None,
-    temporal: "Temporal | str | None" = None,
+    temporal: Temporal | str | None = None,
     live_chat: bool = False,
-) -> "TeamApp":
+) -> TeamApp:
     """A FastAPI app that serves a member. Run it, or mount it in your own.
 
     `name` marks its runs in the store; by default it comes from the team's members and tools. `budget` is each

@@ -19,7 +19,7 @@ _SWEEP_SECONDS = 10
 class Fleet:
     """A run is accepted once it is stored. If Temporal is down, or loses it, it is sent again."""
 
-    def __init__(self, queue: "Queue", ledger: Ledger) -> None:
+    def __init__(self, queue: Queue, ledger: Ledger) -> None:
         self.feeds: dict[str, Feed] = {}
         """Empty, since no run is at work here."""
         self.stopping = False

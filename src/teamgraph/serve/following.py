@@ -30,7 +30,7 @@ class Cursor:
     """How many characters of the answer have been sent."""
 
     @classmethod
-    def parse(cls, text: str) -> "Cursor":
+    def parse(cls, text: str) -> Cursor:
         return cls(*map(int, text.split("."))) if text else cls()
 
     def __str__(self) -> str:

@@ -59,7 +59,7 @@ class Service:
         limits: Limits | None = None,
         context: Any = None,
         origin: dict[str, Any] | None = None,
-        temporal: "Temporal | str | None" = None,
+        temporal: Temporal | str | None = None,
         live_chat: bool = False,
     ) -> None:
         self.member, self.store, self.limits = member, located(store), limits or Limits()

@@ -11,7 +11,7 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from copy import copy
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from teamgraph.errors import StoreError
 from teamgraph.store.engine import Claim, Engine, Session, Statement
@@ -24,8 +24,6 @@ from teamgraph.store.writer import Writer
 if TYPE_CHECKING:
     from langgraph.checkpoint.base import BaseCheckpointSaver
 
-P = ParamSpec("P")
-T = TypeVar("T")
 
 _POLL_SECONDS = 0.03
 _NETWORK_POLL_SECONDS = 0.2
@@ -70,13 +68,13 @@ class Database:
             raise damaged(self.name, error) from error
 
     @property
-    def saver(self) -> "BaseCheckpointSaver[Any]":
+    def saver(self) -> BaseCheckpointSaver[Any]:
         from teamgraph.store.saver import AsyncSaver
 
         saver = self._session.saver()
         return saver if self.in_memory else AsyncSaver(saver, self.call, self._settle)
 
-    async def call(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    async def call[**P, T](self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Run queries in their turn, off the event loop. They finish even if the caller is cancelled."""
         if self.in_memory:
             return function(*args, **kwargs)
@@ -88,7 +86,7 @@ class Database:
             self._writers[0].soon(function)
 
     @asynccontextmanager
-    async def hold(self, thread: str) -> AsyncIterator["Database"]:
+    async def hold(self, thread: str) -> AsyncIterator[Database]:
         with self._lines.place(thread) as turn:
             if not turn.done():
                 await asyncio.wrap_future(turn)
@@ -101,7 +99,7 @@ class Database:
                 await held.call(claim.release)
 
     @contextmanager
-    def hold_if_free(self, thread: str) -> Iterator["Database | None"]:
+    def hold_if_free(self, thread: str) -> Iterator[Database | None]:
         with self._lines.place(thread) as turn:
             held, claim = self._claiming(thread)
             try:
@@ -112,13 +110,13 @@ class Database:
     def is_held(self, thread: str) -> bool:
         return thread in self._lines or self.engine.is_held(thread)
 
-    def in_order(self, thread: str) -> "Database":
+    def in_order(self, thread: str) -> Database:
         """With one writer, so that a step's events are on disk before its checkpoint, and messages keep their order."""
         ordered = copy(self)
         ordered._writers = self._writers and [self._writers[hash(thread) % len(self._writers)]]
         return ordered
 
-    def _claiming(self, thread: str) -> tuple["Database", Claim]:
+    def _claiming(self, thread: str) -> tuple[Database, Claim]:
         held = self.in_order(thread)
         held._session = claim = self.engine.claim(thread)
         held.confirm_hold = claim.confirm

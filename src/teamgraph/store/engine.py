@@ -18,7 +18,7 @@ class Session(Protocol):
     def write(self, statements: Sequence[Statement]) -> None:
         """All or nothing. It may be repeated after a lost connection."""
 
-    def saver(self) -> "BaseCheckpointSaver[Any]": ...
+    def saver(self) -> BaseCheckpointSaver[Any]: ...
 
 
 class Claim(Session, Protocol):

@@ -20,7 +20,7 @@ class AsyncSaver(BaseCheckpointSaver[Any]):
         super().__init__(serde=saver.serde)
         self._saver, self._call, self._settle = saver, call, settle
 
-    def with_allowlist(self, extra_allowlist: Any) -> "AsyncSaver":
+    def with_allowlist(self, extra_allowlist: Any) -> AsyncSaver:
         return AsyncSaver(self._saver.with_allowlist(extra_allowlist), self._call, self._settle)
 
     def get_next_version(self, current: Any, channel: None) -> Any:

@@ -4,9 +4,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from queue import SimpleQueue
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 _Job = tuple[Callable[[], Any], "Future[Any] | None"]
 
@@ -33,7 +31,7 @@ class Writer:
     def backlog(self) -> int:
         return self._in_hand + self._jobs.qsize()
 
-    def submit(self, job: Callable[[], T]) -> Future[T]:
+    def submit[T](self, job: Callable[[], T]) -> Future[T]:
         outcome: Future[T] = Future()
         outcome.set_running_or_notify_cancel()  # So that it cannot be cancelled.
         self._add((job, outcome))

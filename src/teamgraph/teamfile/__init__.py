@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 __all__ = ["import_object", "json_schema", "load_team"]
 
 
-def load_team(path: str | os.PathLike[str]) -> "Member":
+def load_team(path: str | os.PathLike[str]) -> Member:
     """Build the team in a YAML file. This imports the code that it names. Its MCP servers start with the first run."""
     file = Path(os.path.expanduser(path))  # noqa: PTH111  Path's own raises for an unknown user.
     data, place = read(file)

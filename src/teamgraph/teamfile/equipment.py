@@ -81,7 +81,7 @@ class LateAgent(Agent):
             self._whole = self._whole or Agent(**self._settings | self._equipment.settings(make_late=True))
             return self._whole
 
-    def check(self, model: "Model | None", reach: Sequence[str] | None) -> None:
+    def check(self, model: Model | None, reach: Sequence[str] | None) -> None:
         super().check(model, reach)
         self._equipped()
 

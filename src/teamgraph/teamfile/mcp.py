@@ -78,7 +78,7 @@ class Connection:
         async def hiding(arguments: dict[str, Any]) -> Any:
             try:
                 return secrets.hidden(await tool.coroutine(**arguments))
-            except (GraphBubbleUp, ToolException):
+            except GraphBubbleUp, ToolException:
                 raise
             except Exception as error:
                 raise RuntimeError(secrets.hidden(f"{type(error).__name__}: {error}")) from None

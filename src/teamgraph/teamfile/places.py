@@ -18,7 +18,7 @@ class Place:
     lines: dict[Keys, int] = field(default_factory=dict)
     keys: Keys = ()
 
-    def __truediv__(self, key: str | int) -> "Place":
+    def __truediv__(self, key: str | int) -> Place:
         """The place of a part. A part that is not written, as in a short form, stands where its whole does."""
         keys = (*self.keys, key)
         return replace(self, keys=keys) if keys in self.lines else self

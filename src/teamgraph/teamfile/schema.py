@@ -95,7 +95,7 @@ class Declaration(Spec):
     description: str | None = None
     choices: list[Scalar] | None = Field(None, min_length=1)
     """The values that it, or each of its items, may have."""
-    fields: "dict[str, DeclarationForm] | None" = Field(None, min_length=1)
+    fields: dict[str, DeclarationForm] | None = Field(None, min_length=1)
     """The fields of a `dict`, or of each item of a `list`."""
     default: Any = None
     """With no default, the field is required. `null` makes it optional."""
@@ -157,7 +157,7 @@ class AgentSpec(InstructedSpec):
 
     name: Text = Field(alias="agent")
     """The agent's name."""
-    tools: "list[ToolForm]" = []
+    tools: list[ToolForm] = []
     approve: Names = []
     """The tools that need a person's consent."""
     handoffs: Names = []
@@ -171,7 +171,7 @@ class SupervisorSpec(InstructedSpec):
 
     name: Text = Field(alias="supervisor")
     """The team's name."""
-    members: "list[MemberForm]" = Field(min_length=1)
+    members: list[MemberForm] = Field(min_length=1)
     stepwise: bool = False
     """Assign one step at a time, and decide again after each."""
     approve_plan: bool = False
@@ -183,7 +183,7 @@ class NetworkSpec(ModelledSpec):
 
     name: Text = Field(alias="network")
     """The team's name."""
-    members: "list[MemberForm]" = Field(min_length=1)
+    members: list[MemberForm] = Field(min_length=1)
     start: Text | None = None
     """Who gets the first message. The default is the first member."""
     routes: dict[str, Names] = {}
@@ -193,7 +193,7 @@ class NetworkSpec(ModelledSpec):
 class Parallel(Spec):
     """Members that run at the same time."""
 
-    parallel: "list[MemberForm]" = Field(min_length=1)
+    parallel: list[MemberForm] = Field(min_length=1)
 
 
 class WorkflowSpec(ModelledSpec):
@@ -201,7 +201,7 @@ class WorkflowSpec(ModelledSpec):
 
     name: Text = Field(alias="workflow")
     """The team's name."""
-    stages: "list[StageForm]" = Field(min_length=1)
+    stages: list[StageForm] = Field(min_length=1)
     branches: dict[str, BranchForm] = {}
     """A member's successors: names for its model to pick from, or a function that picks. `END` ends the workflow."""
     max_rounds: int = Field(5, ge=1)

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from langchain_core.tools import BaseTool
 
@@ -15,8 +15,6 @@ from teamgraph.teamfile.equipment import Late
 from teamgraph.teamfile.mcp import Connection, server_label
 from teamgraph.teamfile.places import Place
 from teamgraph.teamfile.schema import DocumentsSpec, McpSpec
-
-T = TypeVar("T")
 
 _MOST_SKIPPED_SHOWN = 5
 
@@ -61,7 +59,7 @@ class Sources:
         taken = (tool for name, tool in offered.items() if spec.only is None or name in spec.only)
         return [tool.model_copy(update={"name": spec.prefix + tool.name}) for tool in taken]
 
-    def _shared(self, key: object, make: Callable[[], T]) -> T:
+    def _shared[T](self, key: object, make: Callable[[], T]) -> T:
         with self._opening:
             if key not in self._opened:
                 self._opened[key] = make()

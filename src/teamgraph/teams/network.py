@@ -35,7 +35,7 @@ class Network(Team):
         *,
         name: str = "network",
         description: str = "",
-        model: "Model | None" = None,
+        model: Model | None = None,
         share: Share | None = None,
         start: str | Member | None = None,
         routes: Mapping[str, Sequence[str]] | None = None,

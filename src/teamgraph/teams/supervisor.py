@@ -48,7 +48,7 @@ class Supervisor(Team):
         name: str = "supervisor",
         description: str = "",
         instructions: Instructions = "",
-        model: "Model | None" = None,
+        model: Model | None = None,
         share: Share | None = None,
         stepwise: bool = False,
         approve_plan: bool = False,
@@ -61,7 +61,7 @@ class Supervisor(Team):
         toolkit = Toolkit(approve=frozenset([Delegate.name] if approve_plan else []))
         self._loop = Loop(self.name, toolkit, listed(middleware, "middleware", self.name))
 
-    def check(self, model: "Model | None", reach: Sequence[str] | None) -> None:
+    def check(self, model: Model | None, reach: Sequence[str] | None) -> None:
         chat_model(self.model or model)
         super().check(model, reach)
 

@@ -60,7 +60,7 @@ class Team(Member):
     def descriptions(self) -> dict[str, str]:
         return {name: member.description for name, member in self.members.items()}
 
-    def check(self, model: "Model | None", reach: Sequence[str] | None) -> None:
+    def check(self, model: Model | None, reach: Sequence[str] | None) -> None:
         within = [*(self.members if self.takes_handoffs else ()), *(reach or ())]
         for member in self.inside:
             member.check(self.model or model, within)

@@ -44,7 +44,7 @@ class Workflow(Team):
         *,
         name: str = "workflow",
         description: str = "",
-        model: "Model | None" = None,
+        model: Model | None = None,
         share: Share | None = None,
         branches: Mapping[str, Branch] | None = None,
         max_rounds: int = 5,

@@ -12,13 +12,13 @@ if TYPE_CHECKING:
     from teamgraph.workers import Worker
 
 
-def work(worker: "Worker") -> None:
+def work(worker: Worker) -> None:
     """Until SIGTERM or Ctrl-C."""
     with suppress(asyncio.CancelledError, KeyboardInterrupt):
         asyncio.run(_work(worker))
 
 
-async def _work(worker: "Worker") -> None:
+async def _work(worker: Worker) -> None:
     def stop() -> None:
         if working.cancelling():
             os._exit(1)  # Asked twice. Its runs are taken over as after a crash.

@@ -43,7 +43,7 @@ def _asks_first(team: Supervisor) -> bool:
     return team.approve_plan or any(isinstance(each, HumanInTheLoopMiddleware) for each in team._loop._middleware)
 
 
-def _model(team: Member) -> "Model | None":
+def _model(team: Member) -> Model | None:
     """The team's own, unless nobody uses that."""
     models = [agent.model for agent in agents_in(team)]
     used = team.model or isinstance(team, Supervisor) or not models or not all(models)

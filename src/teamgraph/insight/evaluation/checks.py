@@ -3,6 +3,7 @@
 import inspect
 import re
 import unicodedata
+from annotationlib import Format
 from collections.abc import Sequence
 
 from teamgraph.insight.evaluation.cases import Case, Check
@@ -61,7 +62,8 @@ async def shortfalls(expected: Expectation, result: Result, called: Sequence[str
 async def _objection(check: Check, result: Result, case: Case) -> str | None:
     name = getattr(check, "__name__", "the check")
     try:
-        needed = [each for each in inspect.signature(check).parameters.values() if each.default is each.empty]
+        parameters = inspect.signature(check, annotation_format=Format.FORWARDREF).parameters
+        needed = [each for each in parameters.values() if each.default is each.empty]
         verdict = await in_thread(check, *(result, case)[: max(1, len(needed))])
         verdict = await verdict if inspect.isawaitable(verdict) else verdict
         # Text such as "wrong", a score such as 0.1 and a pair such as (False, "why") would all count as true.

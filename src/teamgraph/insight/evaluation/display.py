@@ -20,7 +20,7 @@ _HEADINGS = ["Team", "Passed", "Accuracy", "95% interval", "Route", "Failed", "P
 _HEADINGS += ["Calls", "Tokens", "Cost", "Time"]
 
 
-def as_text(evaluation: "Evaluation") -> str:
+def as_text(evaluation: Evaluation) -> str:
     rows = [[_safe(cell) for cell in row] for row in _table(evaluation)]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
 
@@ -33,7 +33,7 @@ def as_text(evaluation: "Evaluation") -> str:
     return _safe("\n\n".join(filter(None, [*faults, "\n".join(map(line, rows)), *_findings(evaluation)])))
 
 
-def as_html(evaluation: "Evaluation") -> str:
+def as_html(evaluation: Evaluation) -> str:
     def tag(name: str, *texts: str) -> str:
         return "".join(f"<{name}>{escape(_safe(text))}</{name}>" for text in texts)
 
@@ -56,7 +56,7 @@ def _percent(share: float) -> str:
     return f"{share:.0%}" if share in (0, 1) or 0.01 <= share <= 0.99 else f"{min(max(share, 0.001), 0.999):.1%}"
 
 
-def _table(evaluation: "Evaluation") -> list[list[str]]:
+def _table(evaluation: Evaluation) -> list[list[str]]:
     return [_HEADINGS, *map(_row, evaluation.scores.values())] if evaluation.scores else []
 
 
@@ -77,7 +77,7 @@ def _row(score: Score) -> list[str]:
     ]
 
 
-def _findings(evaluation: "Evaluation") -> list[str]:
+def _findings(evaluation: Evaluation) -> list[str]:
     legend = ["Calls, tokens and cost are the mean for one run, and time is the median."] * bool(evaluation.scores)
     gaps = [
         f"{each.team} against {each.baseline}: {each.difference * 100:+.0f} points "
@@ -95,7 +95,7 @@ def _findings(evaluation: "Evaluation") -> list[str]:
     return [part for part in parts if part]
 
 
-def _faults(evaluation: "Evaluation") -> dict[str, list[str]]:
+def _faults(evaluation: Evaluation) -> dict[str, list[str]]:
     """Every case with a run that failed or paused, and the first few that only gave a wrong result."""
     found = {}
     for team in evaluation.teams:

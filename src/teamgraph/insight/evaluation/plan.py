@@ -30,7 +30,7 @@ class Plan:
     expectations: list[Expectation]
 
     @classmethod
-    def of(cls, given: Teams, cases: Cases, compare: bool, check: Check | None) -> "Plan":
+    def of(cls, given: Teams, cases: Cases, compare: bool, check: Check | None) -> Plan:
         cases = load_cases(cases) if isinstance(cases, str | os.PathLike) else list(cases)
         if not cases or not all(isinstance(case, Case) for case in cases):
             raise UsageError('Cases are the path of a file, or a list such as [Case("2 + 2?", answer="4")].')
@@ -94,7 +94,7 @@ def _check_state(team: Member, case: Case) -> None:
             raise case.error(str(error)) from None
 
 
-def _uses_local_model(member: Member, inherited: "Model | None") -> bool:
+def _uses_local_model(member: Member, inherited: Model | None) -> bool:
     model = member.model or inherited
     if isinstance(member, Agent | Supervisor) and is_embedded(chat_model(model)):
         return True

@@ -42,7 +42,7 @@ class Roster:
     """Whether it has a function or a graph, whose tools show only when they are called."""
 
     @classmethod
-    def of(cls, team: Member) -> "Roster":
+    def of(cls, team: Member) -> Roster:
         members = list(everyone(team))
         renamed: dict[str, str] = getattr(team, "renamed", {})
         return cls(

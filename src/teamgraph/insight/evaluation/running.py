@@ -143,8 +143,8 @@ async def _all(tasks: list[asyncio.Task[None]]) -> None:
 
 
 def _check(options: Options) -> None:
-    if unknown := options.keys() - Options.__annotations__.keys():
-        known = ", ".join(Options.__annotations__)
+    if unknown := options.keys() - Options.__optional_keys__:
+        known = ", ".join(sorted(Options.__optional_keys__))
         raise UsageError(f"An evaluation has no option {min(unknown)!r}. Options: {known}.")
     concurrency, threshold = options.get("concurrency"), options.get("threshold")
     counts = {"repeats": options.get("repeats", 1), "concurrency": 1 if concurrency is None else concurrency}

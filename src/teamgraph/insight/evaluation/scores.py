@@ -40,7 +40,7 @@ class Score:
     """The median, since the first run may have had to load a model."""
 
     @classmethod
-    def of(cls, trials: Sequence[Trial]) -> "Score":
+    def of(cls, trials: Sequence[Trial]) -> Score:
         usages = [trial.result.usage for trial in trials]
         costs = [usage.cost for usage in usages if usage.cost is not None]
         routes = [trial.on_route for trial in trials if trial.on_route is not None]
@@ -76,7 +76,7 @@ class Difference:
     tasks: int
 
     @classmethod
-    def of(cls, trials: Sequence[Trial], baseline: Sequence[Trial], comparisons: int) -> "Difference":
+    def of(cls, trials: Sequence[Trial], baseline: Sequence[Trial], comparisons: int) -> Difference:
         ours, theirs = by_task(trials), by_task(baseline)
         gaps = [sum(ours[task]) - sum(theirs[task]) for task in ours]
         won, lost = (sum(max(0, sign * gap) for gap in gaps) / len(trials) for sign in (1, -1))

@@ -79,7 +79,7 @@ def _value(cell: str, field: str | None) -> Any:
     if field == "state" or (field in ("route", "tools", "answer") and _LIST.fullmatch(cell)):
         try:
             return json.loads(cell, parse_float=float if field == "state" else str)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             if field != "state":
                 raise UsageError(
                     f'Several values in a cell are a JSON list, such as ["a", "b"], not {cell[:40]}.'

@@ -33,7 +33,7 @@ class _Held:
 class SingleAgent(Agent):
     """It has the members' tools, instructions and middleware. A tool that any of them must ask for, it must too."""
 
-    def __init__(self, team: Member, model: "Model | None") -> None:
+    def __init__(self, team: Member, model: Model | None) -> None:
         parts = list(_parts(team))
         agents = list(dict.fromkeys(part for part in parts if isinstance(part, Agent)))
         held = _distinct([part for part in parts if isinstance(part, _Held)])

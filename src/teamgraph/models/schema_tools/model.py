@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Generator
 from contextvars import Context
 from functools import reduce
-from typing import Any, TypeVar
+from typing import Any
 
 from langchain_core.language_models import BaseChatModel, LangSmithParams, ModelProfile
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
@@ -15,8 +15,6 @@ from pydantic import Field
 from teamgraph.models.schema_tools.base import Json, StreamingChatModel
 from teamgraph.models.schema_tools.decision import Decision
 from teamgraph.models.schema_tools.schemas import Limits
-
-T = TypeVar("T")
 
 
 class SchemaTools(StreamingChatModel):
@@ -105,7 +103,7 @@ class SchemaTools(StreamingChatModel):
         return Decision(messages, tools, choice, limits, self.max_uses)
 
 
-async def _within(context: Context, work: Awaitable[T]) -> T:
+async def _within[T](context: Context, work: Awaitable[T]) -> T:
     async def run() -> T:
         return await work
 

@@ -57,7 +57,7 @@ async def public_ips(host: str, resolve: Resolver) -> list[IP]:
     try:
         literal = _literal(host)
         ips = [literal] if literal else list(dict.fromkeys(map(ip_address, await in_thread(resolve, host))))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         ips = []
     if not ips:
         raise WebError("its host was not found")

@@ -89,7 +89,7 @@ async def _send(transport: AsyncBaseTransport, url: URL, ips: list[IP]) -> Respo
     )
     try:
         return await transport.handle_async_request(request)
-    except (ConnectError, ConnectTimeout):
+    except ConnectError, ConnectTimeout:
         if len(ips) == 1:
             raise
         return await _send(transport, url, ips[1:])

@@ -60,7 +60,7 @@ class Web:
         self._fetcher = Fetcher(max_bytes, resolve, transport)
         self._pages, self._passages, self._seconds = pages, passages, seconds
 
-    def as_tools(self) -> list["BaseTool"]:
+    def as_tools(self) -> list[BaseTool]:
         """`search_web` and `read_page`. The model reads the passages; the artifact carries them to `Citations`."""
         from teamgraph.research.web.tools import passage_tool
 
@@ -124,6 +124,6 @@ class Web:
             raise WebError(f"{brief(address)} was not read: {cause}.") from error
 
 
-def web_tools(search: Search | None = None) -> list["BaseTool"]:
+def web_tools(search: Search | None = None) -> list[BaseTool]:
     """Short for `Web(search).as_tools()`."""
     return Web(search).as_tools()

@@ -5,7 +5,7 @@ import secrets
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import unquote
 
 import psycopg
@@ -16,8 +16,6 @@ from psycopg_pool import ConnectionPool, PoolTimeout
 from teamgraph.errors import StoreError, StoreLost, UsageError
 from teamgraph.redaction import keep_secret
 from teamgraph.store.location import shown
-
-T = TypeVar("T")
 
 MOST_CONNECTIONS = 10
 OUTAGE_SECONDS = 60
@@ -69,7 +67,7 @@ class Connections:
             connection.execute(sql.SQL("SET search_path = {}").format(sql.Identifier(self.schema)))
             yield connection
 
-    def run(self, work: Callable[[Connection[Any]], T]) -> T:
+    def run[T](self, work: Callable[[Connection[Any]], T]) -> T:
         """`work` is repeated until the server is back."""
         began = time.monotonic()
         while True:

@@ -49,7 +49,7 @@ class Postgres:
 
         self._connections.run(transact)
 
-    def saver(self, write: "Run | None" = None) -> "BaseCheckpointSaver[Any]":
+    def saver(self, write: Run | None = None) -> BaseCheckpointSaver[Any]:
         require_extra("postgres", "A PostgreSQL store", "langgraph.checkpoint.postgres")
         from teamgraph.store.postgres.saver import PooledSaver, set_up
 
@@ -86,7 +86,7 @@ class _Claim(Lease):
     def write(self, statements: Sequence[Statement]) -> None:
         self.fenced(partial(_execute, statements))
 
-    def saver(self) -> "BaseCheckpointSaver[Any]":
+    def saver(self) -> BaseCheckpointSaver[Any]:
         return self._engine.saver(self.fenced)
 
 

@@ -5,14 +5,12 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from psycopg import Connection
 
 from teamgraph.errors import StoreError, StoreLost
 from teamgraph.store.postgres.connections import Connections
-
-T = TypeVar("T")
 
 LEASE_SECONDS = 8
 _RENEWAL_SECONDS = 1.5
@@ -90,7 +88,7 @@ class Lease:
             with suppress(StoreError):  # Then it lapses.
                 self._connections.run(lambda connection: connection.execute(delete, self._values))
 
-    def fenced(self, write: Callable[[Connection[Any]], T]) -> T:
+    def fenced[T](self, write: Callable[[Connection[Any]], T]) -> T:
         """Write in a transaction that commits only if the thread is still ours."""
 
         def transact(connection: Connection[Any]) -> T:

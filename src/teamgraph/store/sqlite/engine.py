@@ -49,7 +49,7 @@ class Sqlite:
             for statement, rows in statements:
                 self._connection.executemany(statement, rows)
 
-    def saver(self) -> "BaseCheckpointSaver[Any]":
+    def saver(self) -> BaseCheckpointSaver[Any]:
         with self._guard:
             self._saver = self._saver or self._new_saver()
             return self._saver
@@ -78,7 +78,7 @@ class Sqlite:
     def listening(self, hear: Callable[[list[Json]], None]) -> AbstractContextManager[object]:
         return nullcontext()
 
-    def _new_saver(self) -> "BaseCheckpointSaver[Any]":
+    def _new_saver(self) -> BaseCheckpointSaver[Any]:
         from langgraph.checkpoint.memory import InMemorySaver
         from langgraph.checkpoint.sqlite import SqliteSaver
 
@@ -123,5 +123,5 @@ class _Claim(ThreadLock):
     def write(self, statements: Sequence[Statement]) -> None:
         self._engine.write(statements)
 
-    def saver(self) -> "BaseCheckpointSaver[Any]":
+    def saver(self) -> BaseCheckpointSaver[Any]:
         return self._engine.saver()

@@ -31,18 +31,18 @@ class Box:
     """A member's kind, or "hub" or "end"."""
     description: str = ""
     notes: list[str] = field(default_factory=list)
-    rows: list[list["Box"]] = field(default_factory=list)
+    rows: list[list[Box]] = field(default_factory=list)
     """What is inside, in order. Members that share a row run in parallel."""
-    hub: "Box | None" = None
+    hub: Box | None = None
     """It stands for a link to everything inside."""
-    links: list["Link"] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
     """Those that end on a box directly inside. A handoff may start deeper."""
 
     @property
-    def inside(self) -> list["Box"]:
+    def inside(self) -> list[Box]:
         return [box for row in self.rows for box in row]
 
-    def walk(self) -> Iterator["Box"]:
+    def walk(self) -> Iterator[Box]:
         yield self
         for box in self.inside:
             yield from box.walk()

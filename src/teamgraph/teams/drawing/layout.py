@@ -36,7 +36,7 @@ class Frame:
     height: float
     x: float = 0
     y: float = 0
-    rows: list[list["Frame"]] = field(default_factory=list)
+    rows: list[list[Frame]] = field(default_factory=list)
     is_list: bool = False
     """Its members are too wide to fan out under the hub, so they hang from it one below another."""
     lanes: dict[Link, float] = field(default_factory=dict)
@@ -54,7 +54,7 @@ class Frame:
     def centre(self) -> float:
         return self.x + self.width / 2
 
-    def walk(self) -> Iterator["Frame"]:
+    def walk(self) -> Iterator[Frame]:
         yield self
         for row in self.rows:
             for inner in row:

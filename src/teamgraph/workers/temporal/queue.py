@@ -47,7 +47,7 @@ class Queue:
     name: str
 
     @classmethod
-    async def connect(cls, temporal: Temporal | str, database: Database, owner: str) -> "Queue":
+    async def connect(cls, temporal: Temporal | str, database: Database, owner: str) -> Queue:
         given = Temporal(temporal) if isinstance(temporal, str) else temporal
         name = given.task_queue or os.environ.get("TEMPORAL_TASK_QUEUE")
         name = name or f"teamgraph-{digest_of([await database.call(queries.identity, database), owner])[:12]}"

@@ -78,7 +78,7 @@ class Worker:
                 await polling.shutdown()
                 note("stopped")
 
-    def _polling(self, queue: Queue, shift: "_Shift") -> worker.Worker:
+    def _polling(self, queue: Queue, shift: _Shift) -> worker.Worker:
         return worker.Worker(
             queue.client,
             task_queue=queue.name,
