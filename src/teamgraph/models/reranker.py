@@ -1,9 +1,12 @@
 """Small models that judge how well a text answers a question."""
 
 import threading
-from functools import cached_property, lru_cache
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from teamgraph.models.cores import one_core
 from teamgraph.models.hub import prepared
 
 if TYPE_CHECKING:
@@ -18,14 +21,17 @@ class _Model:
 
     def __init__(self, repository: str) -> None:
         self.repository = repository
-        # One text at a time: numpy already spreads each over the cores, and competing for them is slower.
-        self._lock = threading.Lock()
+        self._loading = threading.Lock()
+        self._loaded: Encoder | None = None
 
-    @cached_property
-    def _network(self) -> Encoder:
+    @contextmanager
+    def _network(self) -> Iterator[Encoder]:
         from teamgraph.models.reranker_network import FILES, Encoder
 
-        return Encoder(prepared(self.repository, FILES))
+        with self._loading:
+            self._loaded = self._loaded or Encoder(prepared(self.repository, FILES))
+        with one_core():
+            yield self._loaded
 
 
 class Reranker(_Model):
@@ -38,8 +44,8 @@ class Reranker(_Model):
 
     def _score(self, question: str, text: str) -> float:
         """About -11 for an unrelated text, and up to 11 for a plain answer."""
-        with self._lock:
-            return self._network.score(question, text)
+        with self._network() as network:
+            return network.score(question, text)
 
 
 class Embedder(_Model):
@@ -54,8 +60,8 @@ class Embedder(_Model):
         return float(self._vector(question) @ self._vector(text))
 
     def _read(self, text: str) -> NDArray[np.float32]:
-        with self._lock:
-            return self._network.vector(text)
+        with self._network() as network:
+            return network.vector(text)
 
 
 ENGLISH = Reranker("cross-encoder/ms-marco-MiniLM-L6-v2")

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from teamgraph.documents import Documents, Passage, terms
+from teamgraph.models.cores import judged
 from teamgraph.models.reranker import ENGLISH, ENGLISH_EMBEDDER, MULTILINGUAL, Reranker
 from teamgraph.research.definitions import defines, is_glossary_entry
 from teamgraph.research.excerpts import sentences_of
@@ -82,7 +83,7 @@ class Question:
         if len(pool) > _SMALL_FOLDER:
             few = self._most_alike(self.found(_MOST_EMBEDDED)) if self._embeds else self._promising(self.found())
             pool = list(dict.fromkeys(few + self._definitions()))
-        margins = {passage: self._margin(passage) for passage in pool if not self._is_foreign(passage)}
+        margins = judged(self._margin, [passage for passage in pool if not self._is_foreign(passage)])
         answered = any(margin > 0 for margin in margins.values())
         native = [passage for passage, margin in margins.items() if answered and margin > -_SLACK]
         if native and not self._chinese:
@@ -148,7 +149,8 @@ class Question:
         return sorted((p for p in found if coverage[p] >= floor), key=lambda p: -order[p])[:_MOST_READ]
 
     def _most_alike(self, found: list[Passage]) -> list[Passage]:
-        order = {p: 20 * self._likeness(p) + 3 * self.coverage(_whole(p)) + self._names_heading(p) for p in found}
+        likeness = judged(self._likeness, found)
+        order = {p: 20 * likeness[p] + 3 * self.coverage(_whole(p)) + self._names_heading(p) for p in found}
         return sorted(found, key=lambda p: -order[p])[:_MOST_READ_AFTER_EMBEDDING]
 
     def _names_heading(self, passage: Passage) -> float:

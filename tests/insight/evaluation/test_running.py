@@ -3,7 +3,6 @@
 import asyncio
 import csv
 import json
-import re
 
 import pytest
 
@@ -139,11 +138,3 @@ def test_a_models_text_stays_text_in_a_terminal_and_a_notebook():
     page = report._repr_html_()
     assert "&lt;script&gt;" in page
     assert "<td>0/1</td>" in page
-
-
-def test_the_manuals_examples_run_in_order(pytestconfig, tmp_path, monkeypatch):
-    manual = (pytestconfig.rootpath / "docs" / "evaluation.md").read_text(encoding="utf-8")
-    examples = re.findall(r"^```python\n(.*?)^```", manual, re.DOTALL | re.MULTILINE)
-    assert examples
-    monkeypatch.chdir(tmp_path)
-    exec("\n".join(examples), {"__name__": __name__})

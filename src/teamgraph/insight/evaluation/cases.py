@@ -77,10 +77,6 @@ class Case:
         return self._texts("answer", self.answer)
 
     @property
-    def expects_an_outcome(self) -> bool:
-        return bool(self.tool_names or self.phrases or self.matches or self.approval or self.check)
-
-    @property
     def label(self) -> str:
         place = self.name or self.where.rpartition(", ")[2]
         return f'{brief(place, 40)} "{brief(self.task, 60)}"'.strip()
