@@ -1,7 +1,13 @@
 import os
 import secrets
+import signal
 
 import pytest
+
+
+def pytest_configure():
+    """A shell's background job ignores Ctrl-C, as would its children, and several tests press it."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

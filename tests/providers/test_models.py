@@ -163,6 +163,8 @@ def test_cost_is_the_list_price_with_cached_tokens_at_their_rate(model, way):
 
 
 def test_spent_budget_sends_nothing_and_warns_of_nothing(server, recwarn):
+    gc.collect()  # Earlier tests' garbage.
+    recwarn.clear()
     assert Agent("a", model="deepseek:deepseek-flash").run("Go.", budget=Budget(calls=0)).status == "paused"
     gc.collect()
     assert not server.exchanges

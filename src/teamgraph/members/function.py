@@ -6,6 +6,7 @@ import json
 from annotationlib import Format
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from langchain_core.messages import BaseMessage
@@ -65,8 +66,9 @@ class FunctionMember(Member):
     kind = "function"
 
     def __init__(self, function: Callable[..., Any], name: str | None, description: str | None, **settings: Any):
-        about = inspect.getdoc(function) if inspect.isroutine(function) else None
-        name = name or getattr(getattr(function, "func", function), "__name__", type(function).__name__)
+        inner = function.func if isinstance(function, partial) else function
+        about = inspect.getdoc(inner) if inspect.isroutine(inner) else None
+        name = name or getattr(inner, "__name__", type(function).__name__)
         super().__init__(name, description or (about or "").split("\n\n")[0].replace("\n", " "), **settings)
         self._callback = Callback(function)
 

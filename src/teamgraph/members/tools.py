@@ -81,7 +81,7 @@ def _from_function(function: Any, owner: str) -> BaseTool:
 
 def _plain(function: Any) -> Any:
     """A partial or a callable object as a function with a name. A partial's keywords are hidden from the model."""
-    if inspect.isroutine(function):
+    if inspect.isroutine(function) and not isinstance(function, partial):
         return function
     inner = function.func if isinstance(function, partial) else function.__call__
     fixed = function.keywords if isinstance(function, partial) else {}
