@@ -51,7 +51,7 @@ def test_any_callable_is_a_tool_and_fixed_arguments_stay_hidden():
     assert all(name.isascii() for name in tools)
     assert "查询" in next(iter(tools.values()))["description"]
     assert list(tools["add"]["parameters"]["properties"]) == ["a"]
-    assert events(result, "tool_start")[0].data["tool"] == "查询"
+    assert {event.data["tool"] for event in events(result, "tool_start")} == {"查询", "wait", "add"}
 
 
 BROKEN_JSON = AIMessage("", invalid_tool_calls=[{"id": "c1", "name": "add", "args": "{BROKEN", "error": None}])

@@ -1,6 +1,7 @@
 """Two servers and a worker, when nothing breaks."""
 
 import asyncio
+import re
 
 from openai import OpenAI
 from temporalio.client import Client
@@ -10,13 +11,14 @@ from tests.serve.servers import TOKEN, answer_in, unique, until
 
 
 def workflows(rig):
-    """Each one's status and history."""
+    """The status and history of each that is this fleet's."""
+    (queue,) = set(re.findall(r'"task_queue": "(.*?)"', "".join(log.read_text() for log in rig.folder.glob("*.log"))))
 
     async def read():
         client = await Client.connect(rig.temporal.address)
         return [
             (each.status.name, await client.get_workflow_handle(each.id, run_id=each.run_id).fetch_history())
-            async for each in client.list_workflows()
+            async for each in client.list_workflows(f"TaskQueue = '{queue}'")
         ]
 
     return asyncio.run(read())
