@@ -12,8 +12,8 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from benchmarks.ways.callers import ways_in
-from benchmarks.ways.team import ANSWER, PATTERNS, team
+from benchmarks.ways.callers import TEAM, ways_in
+from benchmarks.ways.team import ANSWER, PATTERNS
 
 SIZES, ROUNDS = (4, 40), 3
 
@@ -39,7 +39,8 @@ async def patterns() -> None:
 def starts() -> None:
     with TemporaryDirectory() as folder:
         store = str(Path(folder, "runs.db"))
-        team.run("plan 4", store=store)
+        running = ["-m", "teamgraph", "run", "plan 4", "--team", TEAM, "--store", store]
+        subprocess.run([sys.executable, *running], check=True, capture_output=True)
         commands = {"Importing LangChain's `create_agent`": ["-c", "from langchain.agents import create_agent"]}
         commands["`teamgraph --help`"] = ["-m", "teamgraph", "--help"]
         commands |= {f"`teamgraph {name}`": ["-m", "teamgraph", name, "--store", store] for name in ("runs", "trace")}

@@ -21,7 +21,7 @@ from teamgraph import Budget
 
 Ask = Callable[[str], Awaitable[str]]
 
-_TEAM, _CALLS = f"{module.__file__}:team", 1000
+TEAM, _CALLS = f"{module.__file__}:team", 1000
 _BUDGET = Budget(calls=_CALLS)
 
 
@@ -38,7 +38,7 @@ async def _streamed(task: str) -> str:
 
 
 async def _command(store: str, task: str) -> str:
-    command = ["-m", "teamgraph", "run", task, "--team", _TEAM, "--store", store, "--calls", str(_CALLS)]
+    command = ["-m", "teamgraph", "run", task, "--team", TEAM, "--store", store, "--calls", str(_CALLS)]
     process = await asyncio.create_subprocess_exec(
         sys.executable, *command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
     )
@@ -67,7 +67,7 @@ async def ways_in() -> AsyncIterator[dict[str, Ask]]:
     async with AsyncExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory()))
         postgres, temporal = stack.enter_context(Postgres()), stack.enter_context(Temporal())
-        rig = stack.enter_context(Rig(postgres, temporal, folder, _TEAM))
+        rig = stack.enter_context(Rig(postgres, temporal, folder, TEAM))
         options = ["--port", "0", "--calls", str(_CALLS)]
         alone = rig.url(rig.start("serve", *options, "--store", "served.db", in_fleet=False))
         fleet = rig.url(rig.start("serve", *options))
