@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from functools import cache
-from typing import Any, TypedDict, cast
+from typing import Any, TypedDict
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.errors import GraphInterrupt
@@ -73,7 +73,10 @@ def saved[T](name: str, work: Callable[[], Awaitable[T]]) -> asyncio.Future[T]:
     async def step() -> T:
         return await work()
 
-    return cast("asyncio.Future[T]", start_task(name, step))
+    future: asyncio.Future[T] = start_task(name, step)
+    # After a cancel nobody may be left to await it, and asyncio would log its error as lost.
+    future.add_done_callback(lambda done: done.cancelled() or done.exception())
+    return future
 
 
 def start_task(name: str, function: Callable[[], Any]) -> Any:

@@ -94,6 +94,10 @@ class Worker:
         )
 
 
+class _HandedOver(Exception):
+    pass
+
+
 class _Shift:
     """Runs go on the library's own event loop, so that a tool that blocks it stops no heartbeat."""
 
@@ -119,6 +123,9 @@ class _Shift:
                     await asyncio.wait([work], timeout=_HEARTBEAT.total_seconds())
                 activity.heartbeat()
             return work.result()
+        except _HandedOver:
+            # A retry reaches another worker sooner than a new workflow would.
+            raise ApplicationError("Its worker stopped.", type="HandedOver", category=_LOGGED) from None
         except Exception as error:
             fields = {"run": run, "cause": explain(error)}
             logger.error("run_error", exc_info=not isinstance(error, StoreLost), extra={"fields": fields})
@@ -134,6 +141,6 @@ class _Shift:
             ended.cancel()
             if proceeding.cancel():
                 await asyncio.wait([proceeding])
-                return True
+                raise _HandedOver
             note_run(proceeding.result())
         return bool(due and await self._database.call(served.next_due, self._database, run))
