@@ -8,14 +8,6 @@ from html import escape
 
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    DownloadColumn,
-    MofNCompleteColumn,
-    Progress,
-    TextColumn,
-    TimeRemainingColumn,
-)
 
 # One console for everything, so that a download bar and the live view of a run can share the screen.
 stderr = Console(stderr=True, markup=False, highlight=False, emoji=False)
@@ -57,6 +49,8 @@ def progress_bar(label: str, total: int | None, *, in_bytes: bool = False) -> It
     if not (stderr.is_terminal or stderr.is_jupyter):
         yield _plain_progress(label, total)
         return
+    from rich.progress import BarColumn, DownloadColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
     count = DownloadColumn() if in_bytes else MofNCompleteColumn()
     columns = TextColumn("{task.description}", markup=False), BarColumn(), count, TimeRemainingColumn()
     with Progress(*columns, console=stderr, transient=True, redirect_stdout=False) as bar:

@@ -1,5 +1,7 @@
 """The command line. Its modules import LangChain late, so that help and the store's commands start at once."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Sequence
@@ -47,6 +49,9 @@ def _options(
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Exits with 0 when done, 1 on failure, 2 on wrong usage and 3 when the run is paused."""
+    # Imports and long traces make many objects and no garbage, and the last collection at exit frees nothing of use.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")

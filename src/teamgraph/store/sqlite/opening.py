@@ -5,6 +5,7 @@ import sqlite3
 import threading
 from contextlib import closing
 from pathlib import Path
+from urllib.parse import quote
 
 from teamgraph.errors import StoreError
 from teamgraph.store.schema import MIGRATIONS, format_in, migration_from
@@ -74,7 +75,7 @@ def _format_of(path: Path) -> int:
     # A connection that could write would move a leftover log into the file. With no log, nobody has the file
     # open, and "immutable" reads it without making side files.
     access = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
-    with closing(sqlite3.connect(f"{path.as_uri()}?{access}", timeout=60, uri=True)) as connection:
+    with closing(sqlite3.connect(f"file:{quote(os.fsencode(path))}?{access}", timeout=60, uri=True)) as connection:
         version = _stated_format(connection, path)
         if version and status.st_size <= _CHECKED_BYTES and (path, status.st_ino) not in _checked:
             if connection.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
