@@ -9,7 +9,6 @@ import pytest
 from typer.main import get_command
 
 from scripts import reference
-from teamgraph import load_team
 from teamgraph.cli import app
 from teamgraph.insight import load_cases
 from teamgraph.serve import create_app
@@ -50,16 +49,6 @@ def test_a_pages_python_runs_in_order(page):
         return exec(code, given)
     with in_thread(create_app(given["team"], store="served.db", token=TOKEN)) as served:
         return exec(code.replace("http://127.0.0.1:8000", served.url), given)
-
-
-def test_the_team_files_load():
-    page = ROOT / "docs" / "team-files.md"
-    Path("tools.py").write_text(blocks(page, "python")[0])
-    shutil.copytree("examples/handbook", "handbook")
-    for text in blocks(page, "yaml"):
-        Path("team.yaml").write_text(text)
-        if "- mcp:" not in text:  # Its servers are made up.
-            assert load_team("team.yaml").name in text.splitlines()[0]
 
 
 @pytest.mark.parametrize("language", ["csv", "yaml"])

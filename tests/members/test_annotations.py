@@ -2,14 +2,20 @@
 
 import operator
 from dataclasses import dataclass
+from datetime import date
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Literal, TypedDict
 
+import pytest
+from langchain_core.runnables import RunnableConfig
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command, interrupt
+from pydantic import BaseModel
 
-from teamgraph import Workflow
+from teamgraph import UsageError, Workflow
 from teamgraph.insight import Case, evaluate
 from teamgraph.teams.drawing import mermaid
+from teamgraph.testing import call
 from tests.scripts import says
 
 if TYPE_CHECKING:
@@ -74,3 +80,25 @@ def test_a_branchs_targets_are_drawn_from_an_alias():
         return mermaid(Workflow([says(name) for name in ("first", "middle", "last")], branches={"first": choose}))
 
     assert drawn(aliased) == drawn(spelt_out) != drawn(unknown)
+
+
+def test_a_partial_tool_gets_its_config():
+    def look(prefix: str, config: RunnableConfig) -> str:
+        return f"{prefix} {bool(config['configurable'])}"
+
+    agent = says("agent", call("look"), lambda request: request.last.text, tools=[partial(look, prefix="seen")])
+    assert agent.run("Go.").answer == "seen True"
+
+
+def test_a_tool_whose_argument_has_an_unknown_type_is_refused_by_name():
+    def look(prefix: str, work: Work) -> str: ...
+
+    with pytest.raises(UsageError, match="Work"):
+        says("agent", tools=[partial(look, prefix="seen")])
+
+
+def test_a_strict_output_with_a_date_is_given_back():
+    class Booking(BaseModel, strict=True):
+        day: date
+
+    assert says("agent", call("answer", day="2027-01-08"), output=Booking).run("Go.").output.day == date(2027, 1, 8)

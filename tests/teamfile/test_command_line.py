@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import subprocess
 import sys
@@ -8,9 +9,11 @@ import jsonschema
 import pytest
 import yaml
 
-from teamgraph import load_team
+from teamgraph import Store, load_team
+from teamgraph.cli import main
 from teamgraph.teamfile import json_schema
-from teamgraph.testing import ScriptedModel, handoff
+from teamgraph.testing import ScriptedModel, call, handoff
+from tests.providers.conftest import server  # noqa: F401
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = sorted((ROOT / "examples").glob("*.yaml"))
@@ -67,3 +70,23 @@ def test_the_documented_files_load_and_fit_the_schema(load, write):
     for text in files:
         jsonschema.validate(yaml.safe_load(text), json_schema())
         load(text)
+
+
+def test_a_replay_that_names_the_team_keeps_the_runs_model_and_can_search_anew(server, tmp_path, monkeypatch):  # noqa: F811
+    def command(*words):
+        with pytest.raises(SystemExit) as ended:
+            main([*words, "--team", "reader.yaml"])
+        return ended.value.code
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TEAMGRAPH_MODEL", "unknown:model")
+    (tmp_path / "note.md").write_text("Leave is 25 days.")
+    (tmp_path / "reader.yaml").write_text("agent: reader\ntools:\n  - documents: note.md")
+    server.script = lambda asked: (
+        asked.last.text if asked.last.type == "tool" else call("search_documents", query="leave")
+    )
+    assert command("run", "Go.", "--model", "deepseek:deepseek-flash") == 0
+    (tmp_path / "note.md").write_text("Leave is 30 days.")
+    assert command("replay", "--live", "search_documents") == 0
+    store = Store(os.environ["TEAMGRAPH_STORE"])
+    assert "30 days" in store.result(store.runs()[0].id).answer

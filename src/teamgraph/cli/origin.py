@@ -1,7 +1,7 @@
 """Which team the command line means. It is stored with the run, so that `resume` can build the same one."""
 
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -42,7 +42,8 @@ class Origin:
     def of_run(cls, run: RunSummary, team: str | None) -> Origin:
         if team is None and run.origin is None:
             raise UsageError(f"Run {run.id} was started from Python. Say which team it was, with --team module:name.")
-        return cls.given(team, None, False, None) if team else cls(**run.origin or {})
+        models = {key: run.origin[key] for key in ("model", "default_model")} if run.origin else {}
+        return replace(cls.given(team, None, False, None), **models) if team else cls(**run.origin or {})
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

@@ -49,7 +49,7 @@ def list_documents(root: Path) -> Listing:
         listing.add(root.name, root.stat())
         return listing
     if not root.is_dir():
-        raise UsageError(f"There is no file or folder at {root}.")
+        raise UsageError(f"There is no file or folder at {root} that you may open.")
     folders = [(str(root), "", _inherited_rules(root))]
     while folders:
         folder, prefix, rules = folders.pop()
@@ -88,7 +88,7 @@ def _visit(listing: Listing, root: Path, entry: os.DirEntry[str], path: str, rul
     elif entry.is_symlink():
         # What a link within the folder points to is read under its own name, if it may be read at all.
         target = Path(os.path.realpath(entry.path))
-        if not target.is_relative_to(root) and (suffix in READERS or os.path.isdir(target)):  # noqa: PTH112
+        if not target.is_relative_to(root) and (suffix in READERS or target.is_dir()):
             listing.skipped[path] = "it is a link that leaves the folder"
     elif is_folder:
         return True

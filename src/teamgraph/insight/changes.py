@@ -1,13 +1,13 @@
 """From what a user wants to try to the playback that tries it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
 from teamgraph.errors import UsageError
-from teamgraph.members.agent import Agent
+from teamgraph.insight.roster import agents_in, everyone
 from teamgraph.members.member import Member
 from teamgraph.names import identifier, matching
 from teamgraph.runs.recording import Recording, is_opaque
@@ -18,14 +18,8 @@ from teamgraph.runs.trace import Trace
 Target = str | int
 
 
-def members_of(team: Member) -> Iterator[Member]:
-    yield team
-    for member in team.inside:
-        yield from members_of(member)
-
-
 def member_to_change(team: Member, name: str, *, instructions: bool) -> str:
-    members = {member.name: member for member in members_of(team)}
+    members = {member.name: member for member in everyone(team)}
     if not (found := matching(name, members)):
         raise UsageError(f'There is no member "{name}". Members: {", ".join(members)}.')
     member = members[found]
@@ -37,9 +31,8 @@ def member_to_change(team: Member, name: str, *, instructions: bool) -> str:
 
 
 def checked_live(team: Member, names: Sequence[str]) -> list[str]:
-    members = list(members_of(team))
-    known = [member.name for member in members if member.kind in ("function", "graph")]
-    for agent in (member for member in members if isinstance(member, Agent)):
+    known = [member.name for member in everyone(team) if member.kind in ("function", "graph")]
+    for agent in agents_in(team):
         known += [tool.name for tool in agent.tools]
         known += [tool.name for each in agent.middleware for tool in getattr(each, "tools", ())]
     names = [names] if isinstance(names, str) else list(names)
@@ -52,7 +45,7 @@ def checked_live(team: Member, names: Sequence[str]) -> list[str]:
 def same_tools(team: Member) -> dict[str, list[list[str]]]:
     """So that a call is not made again by another agent that holds the very same tool."""
     holders: dict[tuple[str, int], list[str]] = defaultdict(list)
-    for agent in (member for member in members_of(team) if isinstance(member, Agent)):
+    for agent in agents_in(team):
         for tool in agent.tools:
             code = getattr(tool.wired, "func", None) or getattr(tool.wired, "coroutine", None) or tool.wired
             holders[tool.name, id(code)].append(agent.name)

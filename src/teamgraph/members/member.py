@@ -42,7 +42,7 @@ _making_memory = threading.Lock()
 
 class Options(TypedDict, total=False):
     store: str | os.PathLike[str] | None
-    """A SQLite file. With none, threads and unfinished runs live in memory on the member."""
+    """A SQLite file or a PostgreSQL URL. With none, threads and unfinished runs live in memory on the member."""
     budget: Budget | None
     """For the whole run. On `resume`, the new total."""
     state: Mapping[str, Any] | BaseModel | None

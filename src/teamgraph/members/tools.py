@@ -68,7 +68,10 @@ def _from_function(function: Any, owner: str) -> BaseTool:
     if not callable(function):
         hint = " Pass its .as_tool()." if hasattr(function, "as_tool") else ""
         raise UsageError(f"{owner}'s tool {function!r} is neither a function nor a LangChain tool.{hint}")
-    function = _plain(function)
+    try:
+        function = _plain(function)
+    except NameError as error:
+        raise UsageError(f"{owner} cannot use {function!r} as a tool: {error}") from error
     kind: Args = {"coroutine" if inspect.iscoroutinefunction(function) else "func": function}
     about = None if inspect.getdoc(function) else function.__name__.replace("_", " ")
     try:
@@ -105,6 +108,9 @@ def _threaded(function: Callable[..., Any]) -> Callable[..., Any]:
     async def threaded(*args: Any, **kwargs: Any) -> Any:
         return await in_thread(function, *args, **kwargs)
 
+    # `wraps` copies only `__annotate__`, which a function lacks once its annotations are assigned.
+    if getattr(function, "__annotate__", True) is None:
+        threaded.__annotations__ = function.__annotations__
     return threaded
 
 

@@ -15,7 +15,7 @@ def is_separated_values(passage: Passage) -> bool:
 
 
 def cells(passage: Passage, row: str) -> list[str]:
-    """None for the rule under a Markdown table's header, which may come as a row or as the header's second line."""
+    """No cells for the rule under a Markdown table's header, which may come as a row or as the header's second line."""
     if is_separated_values(passage):
         readings = (next(csv.reader([row], delimiter=mark, skipinitialspace=True)) for mark in "\t;,|")
         # A decimal comma can outnumber the semicolons, so the header's width decides where it can.

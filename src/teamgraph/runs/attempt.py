@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from itertools import pairwise
@@ -57,7 +58,7 @@ class Attempt:
     def result(self) -> Result:
         result = records.result_of(self.row, self.log, self._beginning)
         if self.member.output and result.output is not None:
-            result.output = self.member.output.model_validate(result.output)
+            result.output = self.member.output.model_validate_json(json.dumps(result.output))
         unsaved = records.updates_so_far(self.row, self.log) if self.row.turn is None else []
         result.state = self._thread_state.after(unsaved).values()
         return result

@@ -53,6 +53,9 @@ class Field:
         return self.adapter.validate_python(self.reducer(values[update["key"]], change))
 
 
+AGENTS_OWN = ("messages", "jump_to", "structured_response")
+
+
 @cache
 def fields_of(schema: type | None) -> dict[str, Field]:
     if schema is None:
@@ -71,7 +74,7 @@ def fields_of(schema: type | None) -> dict[str, Field]:
             elif each.default is not MISSING:
                 defaults[each.name] = partial(getattr, each, "default")
     # Schemas written for LangGraph often extend MessagesState. Messages are each agent's own here.
-    own = {key: hint for key, hint in hints.items() if key not in ("messages", "jump_to", "structured_response")}
+    own = {key: hint for key, hint in hints.items() if key not in AGENTS_OWN}
     return {key: _field(key, hint, defaults.get(key)) for key, hint in own.items()}
 
 

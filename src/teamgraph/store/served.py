@@ -30,7 +30,7 @@ def runs_of(database: Database, owner: str, limit: int, **wanted: str | float | 
 
 
 def unfinished(database: Database, owner: str) -> list[tuple[str, str, float]]:
-    """The id, thread and age of each run that should be moving, oldest first."""
+    """The id, thread and creation time of each run that should be moving, oldest first."""
     query = f"""
         SELECT id, thread, created FROM runs WHERE owner = ? AND {_MOVING}
         UNION SELECT id, thread, created FROM orders CROSS JOIN runs WHERE id = run AND owner = ? AND turn IS NULL

@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import Any
 
-_Job = tuple[Callable[[], Any], "Future[Any] | None"]
+_Job = tuple[Callable[[], Any], Future[Any] | None]
 
 
 class Writer:

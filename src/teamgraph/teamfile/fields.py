@@ -8,13 +8,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError, create_model
 
+from teamgraph.runs.state import AGENTS_OWN
 from teamgraph.teamfile.importing import import_object
 from teamgraph.teamfile.places import Place
 from teamgraph.teamfile.reading import Unquoted
 from teamgraph.teamfile.schema import Declaration
 
 _ITEMS: dict[str, Any] = {"str": str, "int": int, "float": float, "bool": bool, "dict": dict[str, Any], "list": Any}
-_AGENTS_OWN = ("messages", "jump_to", "structured_response")
 
 
 def _append(items: list[Any], more: Any) -> list[Any]:
@@ -43,7 +43,7 @@ def declared_class(title: str, fields: Mapping[str, Declaration], place: Place, 
         here = place / name
         if not name.isidentifier() or name.startswith("_"):
             raise here.error(f'"{name}" cannot name a field. Start with a letter, and use letters, digits and "_".')
-        if name in dir(BaseModel) or name == "Config" or (title == "State" and name in _AGENTS_OWN):
+        if name in dir(BaseModel) or name == "Config" or (title == "State" and name in AGENTS_OWN):
             raise here.error(f'The name "{name}" is reserved. Give the field another.')
         hint = _hint(field, here, folder)
         default = ...

@@ -29,7 +29,7 @@ def import_object(path: str, folder: str | os.PathLike[str] = ".") -> Any:
         raise UsageError(f'"{path}" is not an import path. Write "module:name" or "path/file.py:name".')
     base = Path(os.path.realpath(folder))
     file = Path(os.path.realpath(base / os.path.expanduser(source))) if is_file else None  # noqa: PTH111
-    if file and not os.path.isfile(file):  # noqa: PTH113  Path's own raises for a name that is too long.
+    if file and not file.is_file():
         raise UsageError(f"There is no file {file}. Paths are relative to {base}.")
     try:
         with _importing:

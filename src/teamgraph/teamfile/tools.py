@@ -31,7 +31,7 @@ class Sources:
         if not spec.documents.isprintable():
             raise place.error("The path has a control character in it. Use single quotes around backslashes.")
         path = self._folder / os.path.expanduser(spec.documents)  # noqa: PTH111  Path's own raises for an unknown user.
-        if not os.path.exists(path):  # noqa: PTH110  Path's own raises for a name that is too long.
+        if not path.exists():
             raise place.error(f"There is no file or folder {path}. Paths are relative to the team file.")
         return Late(partial(self._search_tool, spec, path, place), [spec.name])
 

@@ -6,8 +6,8 @@ from typing import Any
 from langchain.agents.middleware import HumanInTheLoopMiddleware
 
 from teamgraph.errors import UsageError
-from teamgraph.insight.evaluation.roster import agents_in, everyone
 from teamgraph.insight.evaluation.single import SingleAgent
+from teamgraph.insight.roster import agents_in, everyone
 from teamgraph.members.agent import Agent
 from teamgraph.members.member import Member
 from teamgraph.runs.job import Model

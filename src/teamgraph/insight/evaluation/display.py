@@ -9,6 +9,7 @@ from rich.cells import cell_len
 from teamgraph.insight.evaluation.scores import Score
 from teamgraph.insight.evaluation.trials import Trial
 from teamgraph.redaction import redacted
+from teamgraph.runs.conversation import sendable
 from teamgraph.runs.wording import brief
 from teamgraph.terminal import printable
 
@@ -48,7 +49,7 @@ def as_html(evaluation: Evaluation) -> str:
 
 
 def _safe(text: str) -> str:
-    return printable(redacted(text)).encode(errors="replace").decode()
+    return sendable(printable(redacted(text)))
 
 
 def _percent(share: float) -> str:

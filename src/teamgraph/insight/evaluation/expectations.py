@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from teamgraph.insight.evaluation.cases import Case, Check
-from teamgraph.insight.evaluation.roster import Roster
+from teamgraph.insight.roster import Roster
 from teamgraph.names import matching
 from teamgraph.teamfile.places import choices
 

@@ -9,7 +9,7 @@ from teamgraph.insight.evaluation.arranging import designs
 from teamgraph.insight.evaluation.cases import Case, Check
 from teamgraph.insight.evaluation.expectations import Expectation, expectation
 from teamgraph.insight.evaluation.files import load_cases
-from teamgraph.insight.evaluation.roster import Roster, everyone
+from teamgraph.insight.roster import Roster, everyone
 from teamgraph.members.adopt import MemberLike, adopted
 from teamgraph.members.agent import Agent
 from teamgraph.members.member import Member

@@ -8,7 +8,7 @@ from typing import Any
 from langchain_core.tools import BaseTool
 
 from teamgraph.errors import UsageError
-from teamgraph.insight.evaluation.roster import equipped
+from teamgraph.insight.roster import equipped
 from teamgraph.members.agent import Agent, Instructions
 from teamgraph.members.hosted import MemberTool
 from teamgraph.members.member import Member

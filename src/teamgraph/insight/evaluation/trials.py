@@ -6,8 +6,8 @@ from typing import Any
 from teamgraph.insight.evaluation.cases import Case
 from teamgraph.insight.evaluation.checks import shortfalls
 from teamgraph.insight.evaluation.expectations import Expectation, knows_route
-from teamgraph.insight.evaluation.roster import Roster
 from teamgraph.insight.evaluation.routes import follows, route_text, visits_in
+from teamgraph.insight.roster import Roster
 from teamgraph.names import matching
 from teamgraph.runs.result import Result
 

@@ -59,7 +59,6 @@ class Engine:
         except BaseException:
             self.close()
             raise
-        self.context_window: int = properties["default_generation_settings"]["n_ctx"]
         abilities = properties["chat_template_caps"]
         self.native_tools: bool = abilities["supports_tools"] and abilities["supports_tool_calls"]
 
@@ -170,7 +169,7 @@ def _threads() -> int:
         if not setting.isdecimal() or not int(setting):
             raise UsageError(f'TEAMGRAPH_THREADS is "{setting}", and should be a number such as 4.')
         return int(setting)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = os.process_cpu_count() or 1
     # Larger machines count hyperthreads and efficiency cores, for which the others would wait.
     return min(cores, max(4, cores // 2), 16)
 

@@ -9,7 +9,8 @@ from langchain_core.outputs import ChatGenerationChunk
 from langchain_core.utils.function_calling import convert_to_json_schema
 
 from teamgraph.errors import ModelError
-from teamgraph.models.schema_tools import new_call_id, offered
+from teamgraph.models.schema_tools import offered
+from teamgraph.names import call_id
 
 
 def turns(messages: list[BaseMessage]) -> list[dict[str, Any]]:
@@ -53,7 +54,7 @@ class Reply:
                 tool_call_chunk(
                     name=call["function"].get("name"),
                     args=call["function"].get("arguments"),
-                    id=new_call_id() if call.get("id") else None,
+                    id=call_id() if call.get("id") else None,
                     index=call["index"],
                 )
                 for call in delta.get("tool_calls", ())

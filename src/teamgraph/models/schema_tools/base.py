@@ -1,7 +1,5 @@
 """What SchemaTools and the local model have in common."""
 
-import secrets
-import string
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -68,8 +66,3 @@ def offered(tools: Sequence[Json], choice: ToolChoice) -> tuple[list[Json], bool
     if choice not in names:
         raise UsageError(f'tool_choice is "{choice}", which is not a tool. Tools: {", ".join(names)}.')
     return [tools[names.index(choice)]], True
-
-
-def new_call_id() -> str:
-    """Nine letters and digits, the one form that every provider accepts in a history."""
-    return "".join(secrets.choice(string.ascii_letters + string.digits) for _ in range(9))

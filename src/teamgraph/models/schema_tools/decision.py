@@ -10,9 +10,10 @@ from langchain_core.utils.json_schema import dereference_refs
 
 from teamgraph.errors import ModelError
 from teamgraph.models.schema_tools import prompts
-from teamgraph.models.schema_tools.base import Json, ToolChoice, new_call_id, offered
+from teamgraph.models.schema_tools.base import Json, ToolChoice, offered
 from teamgraph.models.schema_tools.schemas import Limits, bounded, record
 from teamgraph.models.schema_tools.signatures import signature
+from teamgraph.names import call_id
 
 _TIGHT = Limits(characters=120, items=3)
 
@@ -85,7 +86,7 @@ class Decision:
         self._settled = True
         if name != self._no_call:
             text = json.dumps(arguments, ensure_ascii=False)
-            self.call = tool_call_chunk(name=name, args=text, id=new_call_id(), index=0)
+            self.call = tool_call_chunk(name=name, args=text, id=call_id(), index=0)
 
     def _parsed(self, text: str) -> tuple[str, Json]:
         try:

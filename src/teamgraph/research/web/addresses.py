@@ -18,7 +18,7 @@ _LONGEST_URL = 2000
 _GLOBAL_IPV6 = ip_network("2000::/3")
 # On a network without IPv4, every IPv4 site resolves into this range.
 _NAT64 = ip_network("64:ff9b::/96")
-# Some supported versions of Python call these global.
+# Python has called these global, in whole or in part.
 _NOT_PUBLIC = [
     ip_network("168.63.129.16/32"),  # Azure's channel from a virtual machine to its host.
     ip_network("192.0.0.0/24"),  # Protocol assignments.

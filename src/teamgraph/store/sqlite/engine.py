@@ -27,8 +27,12 @@ class Sqlite:
         self._closing = ExitStack()
         self._journal = Journal(path)
         self._saver: BaseCheckpointSaver[Any] | None = None
-        if path and not create and not path.exists():
-            raise missing(self.name)
+        if path and not create:
+            with self._explaining():
+                try:
+                    path.stat()  # `exists` also says no where permission is denied.
+                except FileNotFoundError, NotADirectoryError:
+                    raise missing(self.name) from None
         with self._alone():
             self._connection = self._closing.enter_context(closing(open_store(path)))
             self._journal.take_over(self._connection)

@@ -1,4 +1,4 @@
-"""Whom and what a team has, so that a case's names are checked before anything is spent."""
+"""Whom and what a team has, so that the names in a case or a replay are checked before anything is spent."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
