@@ -7,12 +7,7 @@ from typing import Any
 from teamgraph import Agent, Network, Supervisor, Workflow
 from teamgraph.testing import Request, ScriptedModel, call, delegate, handoff, step
 
-PATTERNS = {
-    "plan": "A supervisor's parallel steps, each with a tool call",
-    "subagents": "Parallel subagents, each with a tool call",
-    "network": "Handoffs in a row",
-    "workflow": "Rounds of a workflow's loop",
-}
+PATTERNS = ("plan", "subagents", "network", "workflow")
 ANSWER = "word " * 200 + "end"
 
 

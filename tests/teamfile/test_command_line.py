@@ -74,12 +74,12 @@ def test_the_documented_files_load_and_fit_the_schema(load, write):
 
 def test_a_replay_that_names_the_team_keeps_the_runs_model_and_can_search_anew(server, tmp_path, monkeypatch):  # noqa: F811
     def command(*words):
+        monkeypatch.setenv("TEAMGRAPH_MODEL", "unknown:model")  # Each time, since a command sets it.
         with pytest.raises(SystemExit) as ended:
             main([*words, "--team", "reader.yaml"])
         return ended.value.code
 
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("TEAMGRAPH_MODEL", "unknown:model")
     (tmp_path / "note.md").write_text("Leave is 25 days.")
     (tmp_path / "reader.yaml").write_text("agent: reader\ntools:\n  - documents: note.md")
     server.script = lambda asked: (

@@ -86,11 +86,11 @@ class Store(os.PathLike[str]):
     def delete_run(self, run_id: str) -> None:
         """Remove a run, its trace, and its turn of the conversation."""
         thread = self.summary(run_id).thread
-        with self._idle(thread) as database:
+        with self._deleting_in(thread) as database:
             delete(database, thread, [run_id])
 
     def delete_thread(self, thread: str) -> None:
-        with self._idle(thread) as database:
+        with self._deleting_in(thread) as database:
             runs = [row.id for row in queries.latest_runs(database, 2**31, thread)]
             if not runs:
                 raise UsageError(f"{self} has no thread {thread!r}.")
@@ -107,25 +107,24 @@ class Store(os.PathLike[str]):
                     runs = queries.latest_runs(database, 2**31, thread)
                     # A message may have come meanwhile.
                     if held and runs and runs[0].created < since and runs[0].status != "paused":
-                        delete(held, thread, [row.id for row in runs], scrub=False)
+                        delete(held, thread, [row.id for row in runs])
                         deleted += 1
             database.engine.scrub()
         return deleted
 
     @contextmanager
-    def _idle(self, thread: str) -> Iterator[Database]:
+    def _deleting_in(self, thread: str) -> Iterator[Database]:
         with opened(self, create=False) as database, database.hold_if_free(thread) as held:
             if not held:
                 raise UsageError(f"A run is going on in the thread {thread!r}. Cancel it, or wait for it.")
             yield held
+            database.engine.scrub()
 
 
-def delete(database: Database, thread: str, runs: list[str], *, scrub: bool = True) -> None:
+def delete(database: Database, thread: str, runs: list[str]) -> None:
     for run in runs:
         database.saver.delete_thread(run)
     queries.delete_runs(database, thread, runs)
-    if scrub:
-        database.engine.scrub()
 
 
 def _as_it_stands(database: Database, row: RunRow) -> RunRow:
