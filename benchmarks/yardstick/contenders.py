@@ -39,6 +39,7 @@ def peer(
 TEAMGRAPH = Contender("teamgraph", "", "team:plain", forms=EVERY_FORM)
 STREAMED = Contender("teamgraph", "streamed", "team:streamed", forms=("whole", "sections"))
 STORED = replace(TEAMGRAPH, setup="SQLite store").given(store=True)
+LONGHAND = replace(STREAMED, setup="no `for_each`", function="team:plain").given(longhand=True)
 BY_HAND = Contender("Wired by hand", "no lead", "peers.hand_wired:default", forms=EVERY_FORM)
 
 ROUTER = peer("LangGraph router", "langgraph_router", "langchain", "langgraph")
@@ -55,4 +56,4 @@ HANDOFF = replace(OPENAI[0], setup="handoff").given(handoff=True)
 PEERS = [*ROUTER, *SUPERVISOR, *LANGCHAIN, *DEEPAGENTS, OPENAI[0], HANDOFF, OPENAI[1]]
 PEERS += [*PYDANTIC, *AGNO, *AUTOGEN, *CREWAI]
 AS_THEY_COME = [default for default, _ in (LANGCHAIN, OPENAI, PYDANTIC, AGNO, AUTOGEN, CREWAI)]
-EVERYONE = [TEAMGRAPH, STORED, STREAMED, BY_HAND, *PEERS]
+EVERYONE = [TEAMGRAPH, STORED, STREAMED, LONGHAND, BY_HAND, *PEERS]

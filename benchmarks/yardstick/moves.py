@@ -5,6 +5,7 @@ It writes nothing whose sources it was not shown in full, so a contender that lo
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from benchmarks.yardstick import job
@@ -28,8 +29,10 @@ def decide(body: dict[str, Any]) -> Move:
         for tool in body.get("tools") or []
     }
     if "steps" in tools.get("delegate", {}) and LACKING not in seen:
-        return [plan(texts[turn])]
-    asked = re.findall(f"Research ({job.TOPIC})", json.dumps(messages[turn:]))
+        repeats = job.LONGHAND not in everything and len(job.topics_in(texts[turn])) > 1
+        steps = (short_plan if repeats and not job.builds_on(texts[turn]) else plan)(texts[turn])
+        return [("delegate", {"reason": "Research, then write.", "steps": steps})]
+    asked = [topic for task in tasks_in(messages[turn:]) for topic in re.findall(f"Research ({job.TOPIC})", task)]
     agent, tasks = next_tasks(texts[turn], seen, asked)
     if schema := body.get("response_format"):
         return route(agent, tasks, schema["json_schema"]["schema"]["properties"])
@@ -41,6 +44,15 @@ def decide(body: dict[str, Any]) -> Move:
             return LACKING
         tasks = ["\n".join([task, *found]) for task in tasks]
     return hand_to(agent, tasks, tools)
+
+
+def tasks_in(messages: list[dict[str, Any]]) -> Iterator[str]:
+    """What the lead has asked for, in calls or in routes."""
+    for message in messages:
+        calls = [call["function"]["arguments"] for call in message.get("tool_calls") or ()]
+        for text in [*calls, str(message.get("content"))]:
+            given = json.loads(text) if text.startswith("{") and "for_each" in text else {"task": text}
+            yield from job.in_full(given["task"], given.get("for_each"))
 
 
 def researcher(seen: str) -> Move:
@@ -62,7 +74,7 @@ def writer(seen: str) -> Move:
     return job.section(part[1], int(part[2])) if part else job.report()
 
 
-def plan(question: str) -> Call:
+def plan(question: str) -> list[dict[str, Any]]:
     ids, earlier = {topic: f"r{n}" for n, topic in enumerate(job.topics_in(question))}, job.builds_on(question)
     steps: list[dict[str, Any]] = []
     for topic, id in ids.items():
@@ -71,7 +83,17 @@ def plan(question: str) -> Call:
     for n, task in enumerate(job.writing_tasks(question)):
         needs = [ids[topic] for topic in job.topics_in(task) or ids]
         steps.append({"id": f"w{n}", "agent": "writer", "task": task, "needs": needs, "final": True})
-    return "delegate", {"reason": "Research, then write.", "steps": steps}
+    return steps
+
+
+def short_plan(question: str) -> list[dict[str, Any]]:
+    research = job.in_short([job.research_task(topic) for topic in job.topics_in(question)])
+    writing = job.in_short(job.writing_tasks(question))
+    needs = ["r:{item}" if "for_each" in writing else "r"]
+    return [
+        {"id": "r", "agent": "researcher", **research},
+        {"id": "w", "agent": "writer", **writing, "needs": needs, "final": True},
+    ]
 
 
 def next_tasks(question: str, seen: str, asked: list[str]) -> tuple[str | None, list[str]]:
@@ -86,7 +108,8 @@ def next_tasks(question: str, seen: str, asked: list[str]) -> tuple[str | None, 
 
 
 def route(agent: str | None, tasks: list[str], fields: dict[str, Any]) -> Move:
-    choice = {"next_worker": agent or "FINISH", "reasoning": "It is the next step.", "tasks": tasks}
+    choice = {"next_worker": agent or "FINISH", "reasoning": "It is the next step.", "for_each": []}
+    choice |= job.in_short(tasks) if tasks else {}
     return json.dumps({field: choice[field] for field in fields})
 
 
@@ -99,8 +122,8 @@ def answer(seen: str, tools: Tools) -> Move:
 def hand_to(agent: str, tasks: list[str], tools: Tools) -> list[Call]:
     """Reach an agent through whichever kind of delegation tool the contender offers."""
     for name, fields in tools.items():
-        if agent in name and "tasks" in fields:
-            return [(name, {"tasks": tasks})]
+        if agent in name and "for_each" in fields:
+            return [(name, job.in_short(tasks))]
         if agent in name:  # A bare handoff cannot name a task, so one is enough.
             return [(name, dict.fromkeys(fields, task)) for task in (tasks if fields else tasks[:1])]
     for name, fields in tools.items():

@@ -9,10 +9,10 @@ from benchmarks.yardstick import job
 from teamgraph import Agent, Budget, Supervisor
 
 
-def supervisor(model: str | None = None) -> Supervisor:
+def supervisor(model: str | None = None, *, longhand: bool = False) -> Supervisor:
     researcher = Agent("researcher", "Researches one topic.", instructions=job.RESEARCHER, tools=[job.search])
     writer = Agent("writer", "Writes the report.", instructions=job.WRITER)
-    return Supervisor([researcher, writer], instructions=job.LEAD, model=model)
+    return Supervisor([researcher, writer], instructions=job.LEAD + job.LONGHAND * longhand, model=model)
 
 
 team = supervisor()
@@ -26,8 +26,8 @@ def _options(store: bool = False, remember: bool = False, parallel: int | None =
     }
 
 
-def plain(url: str, **settings: Any) -> job.Ask:
-    lead, options = supervisor(f"{job.MODEL}@{url}"), _options(**settings)
+def plain(url: str, longhand: bool = False, **settings: Any) -> job.Ask:
+    lead, options = supervisor(f"{job.MODEL}@{url}", longhand=longhand), _options(**settings)
 
     async def ask(question: str) -> str:
         return (await lead.arun(question, **options)).answer

@@ -45,8 +45,11 @@ def call(tool: str, /, **args: Any) -> AIMessage:
     return AIMessage("", tool_calls=[{"id": None, "name": tool, "args": args}])
 
 
-def step(id: str, agent: str, task: str, *, needs: Sequence[str] = (), final: bool = False) -> dict[str, Any]:
-    return {"id": id, "agent": agent, "task": task, "needs": list(needs), "final": final}
+def step(
+    id: str, agent: str, task: str, *, needs: Sequence[str] = (), for_each: Sequence[str] = (), final: bool = False
+) -> dict[str, Any]:
+    repeats = {"for_each": list(for_each)} if for_each else {}
+    return {"id": id, "agent": agent, "task": task, "needs": list(needs), "final": final} | repeats
 
 
 def delegate(*steps: dict[str, Any], reason: str = "As scripted.") -> AIMessage:

@@ -53,6 +53,17 @@ def test_parts_are_researched_and_code_numbers_the_citations():
     assert result.usage.calls == 6
 
 
+def test_repeated_steps_give_a_section_for_each_part():
+    parts = ["annual leave days", "hotel limit"]
+    plan = delegate(
+        step("r", "researcher", "{item}", for_each=parts),
+        step("w", "writer", "Write on {item}.", for_each=parts, needs=["r:{item}"], final=True),
+    )
+    result = research_team(HANDBOOK, capable(plan=plan)).run("Leave and hotels?")
+    assert result.answer.startswith("A fact. [1]\n\nA fact. [2]")
+    assert [source.path for source in result.sources] == ["leave.md", "allowances.csv"]
+
+
 def test_an_invented_citation_never_reaches_the_user():
     def write(cited):
         invented = re.sub(r"(?<=\[.)\w\w", "00", cited[0])
@@ -72,7 +83,11 @@ def test_with_nothing_found_no_model_writes(question, answer):
     assert "42" not in result.answer
 
 
-@pytest.mark.parametrize("plan", ["It is 30 days, I think.", delegate(step("w", "writer", "Guess.", final=True))])
+GUESS = delegate(step("w", "writer", "Guess.", final=True))
+CYCLE = delegate(step("a", "researcher", "Find.", needs=["w"]), step("w", "writer", "Write.", needs=["a"], final=True))
+
+
+@pytest.mark.parametrize("plan", ["It is 30 days, I think.", GUESS, [CYCLE, GUESS]])
 def test_a_supervisor_cannot_skip_the_research(plan):
     result = research_team(HANDBOOK, capable(plan=plan)).run("annual leave days")
     assert [source.path for source in result.sources] == ["leave.md"]

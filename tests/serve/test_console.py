@@ -7,9 +7,10 @@ import pytest
 from playwright.sync_api import expect
 from pydantic import BaseModel
 
-from teamgraph import Agent, Budget, Workflow
+from teamgraph import Agent, Budget, Supervisor, Workflow
 from teamgraph.research import research_team
-from teamgraph.testing import ScriptedModel, call
+from teamgraph.testing import ScriptedModel, call, delegate, step
+from tests.scripts import says
 from tests.serve.browsing import HANDBOOK, TOKEN, Desk, Site, chromium, citing_model
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
@@ -263,6 +264,13 @@ def test_a_plan_is_shown_as_steps_before_it_runs(serve, desk, visit):
     expect(steps).to_contain_text(["leave policies", "travel policies", "needs a, b"])
     press(page, "Approve")
     expect_status(page, "Done")
+
+
+def test_a_plan_that_awaits_approval_shows_the_items_of_a_repeated_step(serve, visit):
+    plan = delegate(step("m", "mailer", "Write to {item}.", for_each=["Sales", "<b>Legal</b>"], final=True))
+    page = visit(serve(Supervisor([says("mailer", "Sent.")], model=ScriptedModel([plan]), approve_plan=True)))
+    ask(page, "Tell everyone")
+    expect(page.get_by_role("region", name="Approval from supervisor")).to_contain_text('["Sales","<b>Legal</b>"]')
 
 
 def test_a_spent_budget_is_raised_up_to_the_ceiling(serve, desk, visit):

@@ -51,10 +51,10 @@ def tuned(url: str) -> job.Ask:
     async def run(make: Callable[[LLM], Agent], task: str) -> str:
         return (await asyncio.to_thread(make(llm).kickoff, task)).raw
 
-    def as_tool(work: Callable[[list[str]], Awaitable[str]], *, final: bool = False) -> BaseTool:
+    def as_tool(work: Callable[..., Awaitable[str]], *, final: bool = False) -> BaseTool:
         # Its own loop for an async tool has too few threads for eight members at once.
-        def call(tasks: list[str]) -> str:
-            return asyncio.run_coroutine_threadsafe(work(tasks), loop).result()
+        def call(task: str, for_each: list[str] | None = None) -> str:
+            return asyncio.run_coroutine_threadsafe(work(task, for_each), loop).result()
 
         call.__doc__ = work.__doc__
         return tool(work.__name__, result_as_answer=final)(call)

@@ -23,14 +23,16 @@ class Desk:
 
         return ask
 
-    async def ask_researcher(self, tasks: list[str]) -> str:
-        """Research topics, one to a task."""
+    async def ask_researcher(self, task: str, for_each: list[str] | None = None) -> str:
+        """Research a topic, or each {item}."""
+        tasks = job.in_full(task, for_each)
         found = await asyncio.gather(*(self._researcher(self._with_findings(task)) for task in tasks))
         self._findings.update((job.topics_in(task)[0], text) for task, text in zip(tasks, found, strict=True))
         return "Done."
 
-    async def ask_writer(self, tasks: list[str]) -> str:
-        """Write the report, or a section to a task."""
+    async def ask_writer(self, task: str, for_each: list[str] | None = None) -> str:
+        """Write the report, or a section on each {item}."""
+        tasks = job.in_full(task, for_each)
         briefs = (task if job.topics_in(task) else f"{self._question}\n{task}" for task in tasks)
         return "\n\n".join(await asyncio.gather(*(self._writer(self._with_findings(brief)) for brief in briefs)))
 

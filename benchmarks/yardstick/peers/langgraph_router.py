@@ -23,11 +23,12 @@ class Route(BaseModel):
 
 class Assignment(BaseModel):
     next_worker: Literal["researcher", "writer"]
-    tasks: list[str]
+    task: str
+    for_each: list[str]
 
 
 class Assigned(MessagesState):
-    tasks: list[str]
+    route: Assignment
 
 
 def default(url: str) -> job.Ask:
@@ -55,14 +56,16 @@ def tuned(url: str) -> job.Ask:
 
     async def lead(state: Assigned) -> Command:
         route = await choose.ainvoke([("system", LEAD), *state["messages"]])
-        update = {"messages": [("assistant", route.model_dump_json())], "tasks": route.tasks}
+        update = {"messages": [("assistant", route.model_dump_json())], "route": route}
         return Command(goto=route.next_worker, update=update)
 
     async def researcher(state: Assigned) -> Command:
-        return Command(goto="lead", update={"messages": [("user", await desk.ask_researcher(state["tasks"]))]})
+        told = await desk.ask_researcher(state["route"].task, state["route"].for_each)
+        return Command(goto="lead", update={"messages": [("user", told)]})
 
     async def writer(state: Assigned) -> Command:
-        return Command(goto=END, update={"messages": [("assistant", await desk.ask_writer(state["tasks"]))]})
+        report = await desk.ask_writer(state["route"].task, state["route"].for_each)
+        return Command(goto=END, update={"messages": [("assistant", report)]})
 
     graph = StateGraph(Assigned).add_node(lead).add_node(researcher).add_node(writer).add_edge(START, "lead")
     return desk.led_by(asker(graph.compile()))

@@ -20,9 +20,9 @@ def default(url: str) -> job.Ask:
 
 def tuned(url: str) -> job.Ask:
     @tool
-    def ask_researcher(tasks: list[str]) -> Command:
-        """Research topics, one to a task."""
-        sends = [Send("researcher", {"messages": [("user", task)]}) for task in tasks]
+    def ask_researcher(task: str, for_each: list[str] | None = None) -> Command:
+        """Research a topic, or each {item}."""
+        sends = [Send("researcher", {"messages": [("user", each)]}) for each in job.in_full(task, for_each)]
         return Command(goto=sends, graph=Command.PARENT)
 
     ask_researcher.metadata = {METADATA_KEY_HANDOFF_DESTINATION: "researcher"}

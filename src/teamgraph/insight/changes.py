@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any
@@ -14,6 +15,7 @@ from teamgraph.runs.recording import Recording, is_opaque
 from teamgraph.runs.requests import Json
 from teamgraph.runs.spans import Span
 from teamgraph.runs.trace import Trace
+from teamgraph.teams.steps import BadPlan, written_out
 
 Target = str | int
 
@@ -124,10 +126,13 @@ def _choice_in(made: Json, tools: dict[str, Any], work: Span) -> tuple[Json, str
         is_it |= made["name"] == work.parent.name and args == work.parent.start.data["args"]
         return (made, "name", [name for name in tools if tools[name].keys() == offered.keys()]) if is_it else None
     if work.step:
-        steps = args.get("steps") if made["name"] == "delegate" else None
-        for step in steps if isinstance(steps, list) else ():
-            if isinstance(step, dict) and str(step.get("id")).strip() == work.step:
-                return step, "agent", offered["steps"]["items"]["properties"]["agent"]["enum"]
+        with suppress(BadPlan):
+            steps, _ = written_out(args if made["name"] == "delegate" else {})
+            if work.step in (ids := [step.id for step in steps]):
+                if any(each.get("for_each") for each in args["steps"]):  # Only this item goes to another member.
+                    args["steps"] = [vars(step) for step in steps]
+                choices = offered["steps"]["items"]["properties"]["agent"]["enum"]
+                return args["steps"][ids.index(work.step)], "agent", choices
         return None
     key = {"handoff": "to", "answer": "next"}.get(made["name"], "")
     return (args, key, offered[key]["enum"]) if key in offered and matching(args.get(key), [work.name]) else None

@@ -29,6 +29,8 @@ class Record(TypedDict, total=False):
     updates: list[Update]
     passages: list[dict[str, Any]]
     works: list[dict[str, Any]]
+    groups: dict[str, list[str]]
+    """Other names for the works of repeated steps."""
     handoff: Handoff
     answer: str
     """Ends the work with this result, with no further model call."""

@@ -16,6 +16,7 @@ from teamgraph.models.local import is_small
 from teamgraph.models.names import chat_model
 from teamgraph.research import prompts
 from teamgraph.research.prompts import wording
+from teamgraph.teams.steps import BadPlan, written_out
 
 if TYPE_CHECKING:
     from teamgraph.research.web import Web
@@ -153,13 +154,15 @@ class _InsistsOnResearch(AgentMiddleware[Any, Any, Any]):
         _stop_after_failures(request, plans=2)
         response = await handler(request)
         calls = getattr(response.result[-1], "tool_calls", [])
-        given = calls[0]["args"].get("steps") if calls and calls[0]["name"] == "delegate" else None
-        steps = [step for step in given if isinstance(step, dict)] if isinstance(given, list) else []
-        research = [step for step in steps if step.get("agent") == "researcher"]
-        finals = [step for step in steps if step.get("final")]
-        needs = [set(map(str, step.get("needs") or ())) & {str(each.get("id")) for each in research} for step in finals]
-        written = all(step.get("agent") == "writer" for step in finals) and len(finals) + len(research) == len(steps)
+        try:
+            steps, _ = written_out(calls[0]["args"] if [each["name"] for each in calls] == ["delegate"] else {})
+        except BadPlan:
+            steps = []
+        research = [step for step in steps if step.agent == "researcher"]
+        finals = [step for step in steps if step.final]
+        needs = [set(step.needs) & {each.id for each in research} for step in finals]
+        written = all(step.agent == "writer" for step in finals) and len(finals) + len(research) == len(steps)
         if finals and written and all(needs) and len(set().union(*needs)) == len(research):
             return response
-        questions = [str(step["task"]) for step in research if step.get("task")]
+        questions = [step.task for step in research]
         return _plan(questions or [_question(request)], "Every answer comes from the sources.")

@@ -10,18 +10,25 @@ from teamgraph.members.tool_calls import bounded
 from teamgraph.runs.job import Job
 from teamgraph.runs.run import call_key
 from teamgraph.runs.work import Work, passages_of, updates_of
-from teamgraph.teams.plan import BadPlan, Plan, succeeded
+from teamgraph.teams.plan import Named, Plan, succeeded
+from teamgraph.teams.steps import BadPlan
 from teamgraph.teams.team import joined
 
 _TEXT = {"type": "string"}
+_TEXTS = {"type": "array", "items": _TEXT}
 
 
 def works_of(done: Sequence[Record]) -> list[Work]:
     return [Work(**work) for record in done for work in record.get("works", ())]
 
 
-def _by_id(done: Sequence[Record]) -> dict[str, Work]:
-    return {work.step or "": work for work in works_of(done)}
+def _named(done: Sequence[Record]) -> Named:
+    named: dict[str, list[Work]] = {}
+    for record in done:
+        works = {work.step or "": work for work in works_of([record])}
+        named |= {name: [works[id] for id in ids] for name, ids in record.get("groups", {}).items()}
+        named |= {id: [work] for id, work in works.items()}
+    return named
 
 
 def _delivery(finals: Sequence[Work]) -> Record:
@@ -37,9 +44,9 @@ class Delegate(Move):
 
     def tool(self, done: Sequence[Record]) -> Args | None:
         step: Args = {"id": _TEXT, "agent": _TEXT | {"enum": list(self._members)}, "task": _TEXT}
-        optional: Args = {"needs": {"type": "array", "items": _TEXT}}
+        optional: Args = {"needs": _TEXTS}
         if not self._stepwise:
-            optional["final"] = {"type": "boolean"}
+            optional |= {"for_each": _TEXTS, "final": {"type": "boolean"}}
         return self._definition(step, optional, only_one=self._stepwise)
 
     def _definition(self, step: Args, optional: Args, *, only_one: bool) -> Args:
@@ -51,7 +58,7 @@ class Delegate(Move):
         return self._stepwise
 
     def _plan(self, args: Args, done: Sequence[Record]) -> Plan:
-        plan = Plan(args, self._members, _by_id(done))
+        plan = Plan(args, self._members, _named(done))
         if self._stepwise and len(plan.steps) > 1:
             raise BadPlan("Give one step at a time.")
         return plan
@@ -75,6 +82,7 @@ class Delegate(Move):
         record: Record = {
             # A step's history ends with it, and what else it brings is recorded once, below.
             "works": [vars(replace(work, rounds=[], updates=[])) for work in works.values()],
+            "groups": plan.groups,
             "updates": updates_of(works[id] for id in plan.order),
             "passages": passages_of(works.values()),
             # Whatever ids and reason it comes with, it is the same delegation.
@@ -96,26 +104,32 @@ class Deliver(Move):
 
     def tool(self, done: Sequence[Record]) -> Args | None:
         # The same in every request, which keeps prompt caches warm.
-        return self._definition({"type": "array", "items": _TEXT, "minItems": 1})
+        return self._definition(_TEXTS | {"minItems": 1})
 
     def _definition(self, ids: Args) -> Args:
         properties = {"ids": ids, "reason": _TEXT}
         return definition(self.name, "Answer with these steps' results, unchanged.", properties, ["ids"])
 
     def fault_in(self, args: Args, done: Sequence[Record]) -> str | None:
-        ids, ready = args.get("ids"), _ready(done)
-        if isinstance(ids, list) and ids and all(str(id) in ready for id in ids):
+        ids, named = args.get("ids"), _named(done)
+        if (
+            isinstance(ids, list)
+            and ids
+            and all(str(id) in named and all(map(succeeded, named[str(id)])) for id in ids)
+        ):
             return None
-        return f"`ids` lists finished steps: {', '.join(ready) or 'there are none yet'}."
+        return f"`ids` lists finished steps: {', '.join(_ready(done)) or 'there are none yet'}."
 
     async def make(self, args: Args, job: Job, done: Sequence[Record]) -> tuple[str, Record]:
-        ids, works = list(dict.fromkeys(map(str, args["ids"]))), _by_id(done)
-        job.emit("deliver", ids=ids, reason=str(args.get("reason") or ""))
-        return "Delivered.", _delivery([works[id] for id in ids])
+        named = _named(done)
+        works = list({work.span: work for id in args["ids"] for work in named[str(id)]}.values())
+        job.emit("deliver", ids=[work.step for work in works], reason=str(args.get("reason") or ""))
+        return "Delivered.", _delivery(works)
 
 
 def _ready(done: Sequence[Record]) -> list[str]:
-    return [id for id, work in _by_id(done).items() if succeeded(work)]
+    latest = {work.step or "": work for work in works_of(done)}
+    return [id for id, work in latest.items() if succeeded(work)]
 
 
 class GuidedDelegate(Delegate):

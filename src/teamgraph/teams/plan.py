@@ -5,38 +5,19 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from itertools import combinations
-from typing import Annotated, Any
-
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from typing import Any
 
 from teamgraph.members.member import Member
-from teamgraph.members.moves import faults
 from teamgraph.names import matching
 from teamgraph.runs.core import saved_work
 from teamgraph.runs.job import Job
 from teamgraph.runs.outlet import Outlet
 from teamgraph.runs.stops import ENDS_THE_RUN, all_of, explain
 from teamgraph.runs.work import Work, updates_of
+from teamgraph.teams.steps import BadPlan, Step, written_out
 
-MOST_STEPS = 200
-
-
-class BadPlan(Exception):
-    """Its message is for the model."""
-
-
-class Step(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
-
-    id: str = Field(min_length=1, max_length=100)
-    agent: str
-    task: str = Field(min_length=1)
-    needs: Annotated[list[str], BeforeValidator(lambda given: given or [])] = []
-    final: Annotated[bool, BeforeValidator(lambda given: given or False)] = False
-
-
-class _Steps(BaseModel):
-    steps: list[Step] = Field(min_length=1, max_length=MOST_STEPS)
+type Named = Mapping[str, Sequence[Work]]
+"""The work of earlier plans, by a step's id or a group's name. One that is used again means the latest."""
 
 
 def succeeded(work: Work) -> bool:
@@ -44,21 +25,14 @@ def succeeded(work: Work) -> bool:
 
 
 class Plan:
-    """`earlier` holds the steps of earlier plans. An id that is used again means the latest."""
-
-    def __init__(self, args: Mapping[str, Any], members: Mapping[str, Member], earlier: Mapping[str, Work]) -> None:
-        try:
-            listed = _Steps.model_validate(args).steps
-        except ValidationError as error:
-            raise BadPlan(faults(error)) from None
+    def __init__(self, args: Mapping[str, Any], members: Mapping[str, Member], earlier: Named) -> None:
+        listed, self.groups = written_out(args)
         self._members, self._earlier = members, earlier
-        self.steps: dict[str, Step] = {}
+        self.steps = {step.id: step for step in listed}
         for step in listed:
-            if self.steps.setdefault(step.id, step) is not step:
-                raise BadPlan(f"Two steps have the id {step.id!r}.")
             if not (agent := matching(step.agent, members)):
                 raise BadPlan(f"There is no member {step.agent!r}. Members: {', '.join(members)}.")
-            step.agent, step.needs = agent, list(dict.fromkeys(step.needs))
+            step.agent = agent
         self._waits = {step.id: [need for need in step.needs if self._is_here(step, need)] for step in listed}
         try:
             order = list(TopologicalSorter(self._waits).static_order())
@@ -73,11 +47,13 @@ class Plan:
     def _is_here(self, step: Step, need: str) -> bool:
         if need in self.steps and not (need == step.id and need in self._earlier):
             return True
+        if need in self.groups and need not in self._earlier:
+            raise BadPlan(f"Step {step.id!r} needs {need!r}, and so itself.")
         if need not in self._earlier:
             known = ", ".join({**self._earlier, **self.steps})
             raise BadPlan(f"Step {step.id!r} needs {need!r}, which is not a step. Steps: {known}.")
-        if not succeeded(self._earlier[need]):
-            raise BadPlan(f"Step {step.id!r} needs {need!r}, which has no result. Plan it again.")
+        if failed := [work.step for work in self._earlier[need] if not succeeded(work)]:
+            raise BadPlan(f"Step {step.id!r} needs {failed[0]!r}, which has no result. Plan it again.")
         return False
 
     async def run(self, job: Job) -> dict[str, Work]:
@@ -99,7 +75,7 @@ class Plan:
     ) -> Work:
         before = [id for id in self.order if id in self._before[step.id]]
         done = dict(zip(before, await all_of([running[id] for id in before]), strict=True))
-        given = [done.get(need) or self._earlier[need] for need in step.needs]
+        given = [work for need in step.needs for work in ([done[need]] if need in done else self._earlier[need])]
         state = job.state.after(updates_of(done.values()))
         job = job.within(
             step.id,

@@ -64,13 +64,14 @@ export function argumentList(args) {
 }
 
 export function planSteps(steps) {
-  const shown = ({ id, agent, task, needs, final }) => {
+  const shown = ({ id, agent, task, needs, for_each: items, final }) => {
     const remarks = [needs?.length && `needs ${[needs].flat().join(", ")}`, final && "gives the answer"];
     const head = [el("span.tag", asText(id)), el("strong", asText(agent))];
     return el(
       "li",
       el(".step-head", head, el("span.muted", remarks.filter(Boolean).join(" · "))),
       prose(".text", spelledOut(asText(task))),
+      items?.length > 0 && prose(".text", `For each of: ${spelledOut(JSON.stringify(items))}`),
     );
   };
   return el("ol.steps", steps.map(shown));
