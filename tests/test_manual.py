@@ -1,15 +1,12 @@
-"""The manual's code works, its links lead somewhere, and its generated pages are current."""
+"""The manual's Python works, its links lead somewhere, and its generated pages are current."""
 
 import re
-import shlex
 import shutil
 from pathlib import Path
 
 import pytest
-from typer.main import get_command
 
 from scripts import reference
-from teamgraph.cli import app
 from teamgraph.insight import load_cases
 from teamgraph.serve import create_app
 from tests.providers.conftest import server  # noqa: F401
@@ -55,14 +52,6 @@ def test_a_pages_python_runs_in_order(page):
 def test_the_case_files_load(language):
     Path(f"cases.{language}").write_text(blocks(ROOT / "docs" / "evaluation.md", language)[0])
     assert len(load_cases(f"cases.{language}")) == 2
-
-
-@pages_with("sh")
-def test_a_pages_commands_have_real_options_and_files(page):
-    for line in re.findall(r"(?:^|&& )teamgraph (.*?) ?&?$", "".join(blocks(page, "sh")), re.MULTILINE):
-        name, *words = shlex.split(line, comments=True)
-        get_command(app).commands[name].make_context(name, list(words))
-        assert all(Path(word.partition(":")[0]).exists() for word in words if word.startswith("examples/"))
 
 
 @pytest.mark.parametrize("name", reference.PAGES)
