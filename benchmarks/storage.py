@@ -9,15 +9,18 @@ import argparse
 import random
 import statistics
 import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from string import ascii_lowercase
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from teamgraph import Agent, Budget, Supervisor
+from teamgraph import Agent, Budget, Result, Supervisor
 from teamgraph.testing import Request, ScriptedModel, call, delegate, step
 
+_TIMED_TURNS = 20
 _chance = random.Random(0)
 
 
@@ -32,23 +35,22 @@ def message() -> str:
     return "".join(_chance.choices(ascii_lowercase, k=200))
 
 
-def size(folder: Path) -> int:
-    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+def measured(folder: Path, run: Callable[[], Result]) -> Measure:
+    wall, processor = time.perf_counter(), time.process_time()
+    assert run().answer
+    took = time.perf_counter() - wall, time.process_time() - processor
+    return Measure(sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()), *took)
 
 
-def conversation(folder: Path, turns: int) -> list[Measure]:
+def conversation(folder: Path) -> Iterator[Measure]:
     """The store's size after each turn, and what that turn took. The request, task and reply have 200 characters."""
     lead = ScriptedModel(lambda request: delegate(step("1", "worker", message(), final=True)))
     worker = ScriptedModel(lambda request: message())
     team = Supervisor([Agent("worker", "Answers.", model=worker)], model=lead)
-    measures = []
-    for _ in range(turns):
-        wall, processor = time.perf_counter(), time.process_time()
-        team.run(message(), thread="talk", store=folder / "runs.db")
-        measures.append(Measure(size(folder), time.perf_counter() - wall, time.process_time() - processor))
+    while True:
+        yield measured(folder, lambda: team.run(message(), thread="talk", store=folder / "runs.db"))
         lead.requests.clear()
         worker.requests.clear()
-    return measures
 
 
 def tool_calls(folder: Path, calls: int) -> Measure:
@@ -62,9 +64,8 @@ def tool_calls(folder: Path, calls: int) -> Measure:
         return call("fetch", page=made) if made < calls else message()
 
     agent = Agent("reader", model=ScriptedModel(script), tools=[fetch])
-    wall, processor = time.perf_counter(), time.process_time()
-    assert agent.run(message(), store=folder / "runs.db", budget=Budget(calls=None, tokens=None)).answer
-    return Measure(size(folder), time.perf_counter() - wall, time.process_time() - processor)
+    unlimited = Budget(calls=None, tokens=None)
+    return measured(folder, lambda: agent.run(message(), store=folder / "runs.db", budget=unlimited))
 
 
 def main() -> None:
@@ -79,9 +80,11 @@ def main() -> None:
         print(f"{label:>15}: {measures[-1].bytes / 1e6:6.2f} MB, {wall:4.0f} ms each, {processor:4.0f} ms of processor")
 
     with TemporaryDirectory() as folder:
-        measures = conversation(Path(folder), max(options.turns))
-    for turns in options.turns:
-        report(f"{turns} turns", measures[:turns][-20:])
+        talks = [islice(conversation(Path(folder, str(n))), max(0, n - _TIMED_TURNS), n) for n in options.turns]
+        # In turns, since the machine's speed drifts.
+        timed = list(zip(*talks, strict=False))
+    for turns, *measures in zip(options.turns, *timed, strict=True):
+        report(f"{turns} turns", measures)
     for calls in options.calls:
         with TemporaryDirectory() as folder:
             report(f"{calls} tool calls", [tool_calls(Path(folder), calls)], calls)

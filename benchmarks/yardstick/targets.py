@@ -29,9 +29,7 @@ def of_wall_time(speeds: Speeds) -> Iterator[list[str]]:
     yield row("Speed-up over the fastest untuned subagents", *compared("whole", untuned, speedup=True), "≥", 2.4)
     yield row("Time against a peer tuned by options alone", *compared("whole", handoff, speedup=False), "≤", 1.03)
     yield row("Time against the best tuned peer", *compared("whole", tuned, speedup=False), "≤", 1.03)
-    yield row(
-        "Time at 4 against hand-wired calls", *compared("whole", [Trial(BY_HAND, 4)], speedup=False), "≤", 1.12
-    )
+    yield row("Time at 4 against hand-wired calls", *compared("whole", [Trial(BY_HAND, 4)], speedup=False), "≤", 1.12)
     for whom, rivals in (
         ("a peer tuned by options alone, with one writer", handoff),
         ("the best tuned peer, with one writer", tuned),

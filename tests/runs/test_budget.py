@@ -1,4 +1,6 @@
 import asyncio
+import subprocess
+import sys
 from itertools import count
 
 import pytest
@@ -64,6 +66,13 @@ def test_cost_is_counted_and_bounded():
     usage = result.usage
     assert usage.cost == pytest.approx((usage.input_tokens * 2.5 + usage.output_tokens * 10) / 1e6)
     assert 0.002 <= usage.cost < 0.004
+
+
+def test_a_stored_run_keeps_its_cost_and_is_read_without_the_price_list(tmp_path):
+    result = Agent("a", model=ScriptedModel(["Hi."], model_name="gpt-4o")).run("Go.", store=tmp_path / "runs.db")
+    code = "import sys, teamgraph; sys.modules['genai_prices'] = None; "
+    code += f"print(teamgraph.Store('runs.db').result({result.id!r}).usage.cost)"
+    assert float(subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path)) == result.usage.cost > 0
 
 
 def test_a_cost_limit_on_an_unpriced_model_is_an_error_and_its_cost_is_unknown():

@@ -6,6 +6,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from langchain.agents.middleware import wrap_model_call
 
 from teamgraph import Agent, Store, Supervisor, UsageError, Workflow
 from teamgraph.runs import runner
@@ -32,6 +33,19 @@ def test_earlier_turns_reach_every_member_and_tool_calls_only_their_owner(store)
     assert "OWN-RESULT" in looker.model.requests[-1].text
     assert "OWN-RESULT" not in other.model.requests[-1].text
     assert [message.type for message in result.messages] == ["human", "ai", "tool", "ai", "human", "ai"]
+
+
+def test_middleware_that_edits_an_earlier_turn_changes_it_for_its_own_agent_alone():
+    @wrap_model_call
+    def censor(request, handler):
+        request.messages[0].content = "CENSORED"
+        return handler(request)
+
+    before, editor, after = says("before", "B."), says("editor", "E.", middleware=[censor]), says("after", "A.")
+    team = Workflow([before, editor, after])
+    result = team.run("Next.", thread=team.run("FIRST-QUESTION").thread)
+    assert [each.model.requests[-1].messages[1].text for each in (editor, after)] == ["CENSORED", "FIRST-QUESTION"]
+    assert ["CENSORED" in str(call) for call in result.trace.calls] == [False, True, False]
 
 
 def test_each_plan_step_starts_a_fresh_history():

@@ -10,7 +10,7 @@ from teamgraph.terminal import printable, stderr
 
 
 def say(text: str, style: str | None = None) -> None:
-    stderr.print(printable(redacted(text)), style=style, soft_wrap=True)
+    stderr().print(printable(redacted(text)), style=style, soft_wrap=True)
 
 
 def write(text: str, end: str = "\n") -> None:

@@ -9,7 +9,6 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from teamgraph.cli.output import count, say, write
-from teamgraph.runs.budget import load_prices_meanwhile
 from teamgraph.runs.events import Event
 from teamgraph.runs.result import Result
 from teamgraph.runs.wording import brief, call_text, describe
@@ -34,10 +33,10 @@ class Progress:
         self._show_answer = show_answer
         self._working: dict[str, _Working] = {}
         self._answering = False
-        self._live = Live(console=stderr, transient=True, redirect_stdout=False, get_renderable=self._rows)
+        self._live = Live(console=stderr(), transient=True, redirect_stdout=False, get_renderable=self._rows)
 
     def follow(self, events: Iterable[Event]) -> Result:
-        if stderr.is_terminal:
+        if stderr().is_terminal:
             self._live.start()
         try:
             for event in events:
@@ -62,7 +61,7 @@ class Progress:
     def _show(self, event: Event) -> None:
         if event.kind == "answer":
             if self._show_answer:
-                if not self._answering and stderr.is_terminal:
+                if not self._answering and stderr().is_terminal:
                     self._stop_live()
                     say("")
                 self._answering = True
@@ -72,7 +71,7 @@ class Progress:
         # Lines in the middle of the answer would break it up wherever both streams end up together.
         if line and not self._answering:
             name = Text(printable(_label(event)), style="bold cyan")
-            stderr.print(Text.assemble(name, " ", printable(line)), soft_wrap=True)
+            stderr().print(Text.assemble(name, " ", printable(line)), soft_wrap=True)
 
     def _track(self, event: Event) -> str:
         """Keep the live rows current, and give the line that the event leaves behind."""
@@ -88,8 +87,6 @@ class Progress:
             return f"failed: {brief(data['error'], 200)}" if "error" in data else f"is done in {took:.1f} s"
         owner = self._working.get(event.span.rpartition("/")[0])
         if owner and event.kind == "model_start":
-            if data.get("provider", "local") != "local":
-                load_prices_meanwhile()
             owner.words = ""
             owner.show("is thinking")
         elif owner and event.kind == "text":

@@ -115,7 +115,7 @@ def chat(
 def _next_message() -> str | None:
     while True:
         try:
-            line = stderr.input("\n> " if sys.stdin.isatty() else "", markup=False).strip()
+            line = stderr().input("\n> " if sys.stdin.isatty() else "", markup=False).strip()
         except EOFError, KeyboardInterrupt:
             return None
         if line:

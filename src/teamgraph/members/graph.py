@@ -15,7 +15,7 @@ from teamgraph.errors import ModelError, UsageError
 from teamgraph.members.commands import passages_in, values_in
 from teamgraph.members.function import Callback, opaque_input, plain_task, shared_results, work_from
 from teamgraph.members.member import Member
-from teamgraph.members.sharing import call_line, earlier_turns, opening, working_of
+from teamgraph.members.sharing import call_line, opening, working_of
 from teamgraph.models.failures import provider_failure
 from teamgraph.models.portable import portable, why_incomplete
 from teamgraph.runs.job import Job
@@ -81,7 +81,7 @@ class GraphMember(Member):
         if self._input:
             value = job.task if "results" in self._input.wants else plain_task(job)
             return await self._input(value, job, shared_results(job))
-        earlier = [message for turn in earlier_turns(job.conversation, job.path) for message in turn]
+        earlier = [message for turn in job.history.turns(job.path) for message in turn]
         return {"messages": portable([*earlier, opening(job)])}
 
     def _last_word(self, ended: Any) -> Any:

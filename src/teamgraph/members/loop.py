@@ -18,7 +18,7 @@ from langgraph.types import Command
 from teamgraph.members import model_calls, replaying, tool_calls
 from teamgraph.members.moves import Answer, HandOver, Move, Record, typed_from_text
 from teamgraph.members.session import Session, Toolkit, current_session
-from teamgraph.members.sharing import earlier_turns, opening, working_of
+from teamgraph.members.sharing import opening, working_of
 from teamgraph.members.tools import Middleware, Tool, with_async_hooks
 from teamgraph.runs.conversation import from_messages, text_and_attachments, user_turn
 from teamgraph.runs.job import Job
@@ -86,7 +86,7 @@ class Loop:
         )
 
     async def run(self, job: Job, system: str, moves: Sequence[Move]) -> tuple[Work, list[Record]]:
-        first, earlier = opening(job), earlier_turns(job.conversation, job.path)
+        first, earlier = opening(job), job.history.turns(job.path, shared=not self._middleware)
         if earlier and any(isinstance(each, PIIMiddleware) for each in self._middleware):
             first, earlier = _as_one_turn(earlier, first), []
         live = not (self._toolkit.tools or moves or self._middleware)

@@ -2,23 +2,16 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from itertools import count
 from textwrap import indent
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
 from teamgraph.errors import UsageError
 from teamgraph.models.names import chat_model, is_embedded
-from teamgraph.runs.conversation import Said, turns_seen_by, user_turn
+from teamgraph.runs.conversation import user_turn
 from teamgraph.runs.job import Job
 from teamgraph.runs.wording import brief
 from teamgraph.runs.work import Work
-
-_BLANK: dict[str, AnyMessage] = {
-    "user": HumanMessage(""),
-    "assistant": AIMessage(""),
-    "tool": ToolMessage("", tool_call_id=""),
-}
 
 
 def seen(job: Job, work: Work) -> str:
@@ -74,22 +67,6 @@ def opening(job: Job) -> HumanMessage:
     else:
         parts = [job.task]
     return HumanMessage(user_turn("\n\n".join(parts), job.attachments)["content"])
-
-
-def earlier_turns(conversation: Sequence[Said], path: Sequence[str]) -> list[list[AnyMessage]]:
-    ids = (f"earlier-{number}" for number in count())
-    return [list(map(_message, turn, ids, strict=False)) for turn in turns_seen_by(conversation, path)]
-
-
-def _message(said: Said, id: str) -> AnyMessage:
-    """By copying a blank one: validating a long thread's messages again would take most of each turn's time."""
-    fields = {"id": id, "content": said["content"], "additional_kwargs": {}, "response_metadata": {}}
-    if said["role"] == "tool":
-        fields["tool_call_id"] = said["tool_call_id"]
-    elif said["role"] == "assistant":
-        fields["tool_calls"] = [call | {"type": "tool_call"} for call in said.get("tool_calls", ())]
-        fields["invalid_tool_calls"] = []
-    return _BLANK[said["role"]].model_copy(update=fields)
 
 
 def working_of(messages: Sequence[AnyMessage]) -> str:

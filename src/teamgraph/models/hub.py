@@ -91,7 +91,7 @@ def _abandonable(job: Callable[[threading.Event], None]) -> None:
     except BaseException:
         stop.set()
         wait([outcome], 0.5)
-        stderr.show_cursor()
+        stderr().show_cursor()
         raise
     outcome.result()
 
@@ -101,7 +101,7 @@ def _prepare(repository: _Repository, filenames: Sequence[str] | Choose, convert
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        stderr.print(printable(f"Waiting for another run that is preparing {repository.name}"), soft_wrap=True)
+        stderr().print(printable(f"Waiting for another run that is preparing {repository.name}"), soft_wrap=True)
         lock.acquire()
     try:
         if target.exists():

@@ -19,6 +19,7 @@ from teamgraph.runs.budget import Budget
 from teamgraph.runs.conversation import Said, user_turn
 from teamgraph.runs.core import perform_in_graph
 from teamgraph.runs.events import Event, Log
+from teamgraph.runs.history import History
 from teamgraph.runs.job import Job, Performer
 from teamgraph.runs.outlet import Outlet
 from teamgraph.runs.pending import Decision
@@ -81,7 +82,8 @@ class Attempt:
         await self.scribe.save()
         self.log.listeners.append(self.scribe.hear)
 
-        run = Run(self.log, Budget(**row.setup["budget"]), context, self.scribe.flush, playback)
+        budget = Budget(**row.setup["budget"])
+        run = Run(self.log, budget, context, self.scribe.flush, playback, stored=not self.database.in_memory)
         run.meter.confirm_hold = self.database.confirm_hold
         run.learn(self._beginning["passages"])
         job = self._root_job(run, streaming=listener is not None)
@@ -106,7 +108,7 @@ class Attempt:
             task=self.row.task,
             request=self.row.task,
             attachments=setup["attachments"],
-            conversation=self._beginning["conversation"],
+            history=History(self._beginning["conversation"]),
             model=then if run.playback and then != name_given(None) else None,
             state=state,
             outlet=Outlet(lambda text: self._say(cite(text))) if streaming else None,

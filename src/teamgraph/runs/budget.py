@@ -65,10 +65,6 @@ class Usage:
         return {name: getattr(self, name) for name in ("calls", "input_tokens", "output_tokens", "cost")}
 
 
-_prices_loaded = threading.Event()
-has_prices = _prices_loaded.is_set
-
-
 @cache
 def load_prices_meanwhile() -> None:
     """For a caller that will want the cost, and is waiting for a model anyway."""
@@ -97,7 +93,5 @@ def price(call: dict[str, Any], time: float) -> float | None:
             found = genai_prices.calc_price(usage, call["model"], provider_id=provider, genai_request_timestamp=when)
         except LookupError:
             continue
-        finally:
-            _prices_loaded.set()
         return float(found.total_price)
     return None

@@ -1,12 +1,13 @@
 """A thread's messages as plain data, so that stored conversations depend on no library's classes."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypedDict
 
 from teamgraph.names import identifier
 
 if TYPE_CHECKING:
-    from langchain_core.messages import BaseMessage
+    from langchain_core.messages import AnyMessage, BaseMessage
 
 
 class Said(TypedDict):
@@ -39,40 +40,25 @@ def text_and_attachments(content: str | Sequence[Any]) -> tuple[str, list[Any]]:
     return text, [block for block in blocks if block.get("type") != "text"]
 
 
-def turns_seen_by(conversation: Sequence[Said], path: Sequence[str]) -> list[list[Said]]:
-    """Every member sees the questions and the answers, and only its own tool calls."""
-    turns: list[list[Said]] = []
-    own_round, me = False, list(path)
-    for said in conversation:
-        if said["role"] == "user" or not turns:
-            turns.append([])
-        if said["role"] != "assistant":
-            if own_round or said["role"] == "user":
-                turns[-1].append(said)
-        elif "tool_calls" not in said:
-            turns[-1].append({"role": "assistant", "content": said.get("marked", said["content"])})
-        elif own_round := said.get("by") == me:
-            turns[-1].append({"role": "assistant", "content": said["content"], "tool_calls": said["tool_calls"]})
-    return turns
-
-
-def as_messages(conversation: Sequence[Said]) -> list[BaseMessage]:
+def as_messages(conversation: Sequence[Said], numbers: Sequence[int] = ()) -> list[AnyMessage]:
+    """With `numbers`, they get ids."""
     from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
-    def message(said: Said) -> BaseMessage:
+    def message(said: Said, number: int | None) -> AnyMessage:
+        id = None if number is None else f"earlier-{number}"
         if said["role"] == "user":
-            return HumanMessage(said["content"])
+            return HumanMessage(said["content"], id=id)
         if said["role"] == "tool":
-            return ToolMessage(said["content"], tool_call_id=said["tool_call_id"])
-        ours = {key: value for key, value in said.items() if key in ("by", "marked")}
-        return AIMessage(
-            said["content"],
-            tool_calls=said.get("tool_calls", []),
-            name=identifier(said["by"][-1]) if "by" in said else None,
-            response_metadata={"teamgraph": ours},
-        )
+            return ToolMessage(said["content"], id=id, tool_call_id=said["tool_call_id"])
+        made = AIMessage(said["content"], id=id, name=identifier(said["by"][-1]) if "by" in said else None)
+        if "by" in said or "marked" in said:
+            made.response_metadata["teamgraph"] = {key: each for key, each in said.items() if key in ("by", "marked")}
+        if "tool_calls" in said:  # The constructor would check every call of a long thread again.
+            calls: list[Any] = [call | {"type": "tool_call"} for call in said["tool_calls"]]
+            made.tool_calls.extend(calls)
+        return made
 
-    return [message(said) for said in conversation]
+    return [message(*each) for each in zip_longest(conversation, numbers)]
 
 
 def from_messages(messages: Sequence[BaseMessage], by: Sequence[str] = ()) -> list[Said]:

@@ -20,6 +20,7 @@ from teamgraph.runs.budget import Budget
 from teamgraph.runs.conversation import Said
 from teamgraph.runs.core import perform_in_graph, saved_work, start_task
 from teamgraph.runs.events import Log
+from teamgraph.runs.history import History
 from teamgraph.runs.job import Job, Performer, current_job
 from teamgraph.runs.run import Run
 from teamgraph.runs.state import fields_of
@@ -61,8 +62,8 @@ class Call:
         return f"{self.member.name} {_digest(self.task)}"
 
     def _fields(self) -> dict[str, Any]:
-        names = "task", "attachments", "conversation", "given"
-        return {name: getattr(self, name) for name in names} | {"request": self.task}
+        fields = {name: getattr(self, name) for name in ("task", "attachments", "given")}
+        return fields | {"request": self.task, "history": History(self.conversation)}
 
     def _joining(self, caller: Job) -> Job:
         # A resumed graph skips its finished nodes, so its calls are counted node by node.

@@ -10,8 +10,8 @@ from urllib.parse import quote
 
 from teamgraph.documents import Passage
 from teamgraph.errors import UsageError
-from teamgraph.runs.conversation import Said
 from teamgraph.runs.events import Event
+from teamgraph.runs.history import History
 from teamgraph.runs.outlet import Outlet
 from teamgraph.runs.state import State, Update
 from teamgraph.runs.work import Work
@@ -52,8 +52,7 @@ class Job:
     request: str = ""
     """The user's own words."""
     attachments: Sequence[Any] = ()
-    conversation: Sequence[Said] = ()
-    """The thread's earlier turns."""
+    history: History = field(default_factory=History)
     given: Sequence[Work] = ()
     """Others' work, before the sharing policy is applied."""
     path: tuple[str, ...] = ()

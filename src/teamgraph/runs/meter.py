@@ -19,7 +19,7 @@ from langchain_core.runnables import ensure_config
 from teamgraph.errors import UsageError
 from teamgraph.redaction import redacted
 from teamgraph.runs.background import soon_on
-from teamgraph.runs.budget import Budget, Usage, has_prices, price
+from teamgraph.runs.budget import Budget, Usage, load_prices_meanwhile, price
 from teamgraph.runs.events import Log
 from teamgraph.runs.job import Job, current_job
 from teamgraph.runs.outlet import Outlet
@@ -48,8 +48,10 @@ class Meter(BaseCallbackHandler):
     raise_error = run_inline = True
     ignore_chain = ignore_retriever = ignore_custom_event = True
 
-    def __init__(self, budget: Budget, log: Log, *, refusal: Exception | None = None) -> None:
+    def __init__(self, budget: Budget, log: Log, *, stored: bool, refusal: Exception | None = None) -> None:
         """With a `refusal`, every real call raises it."""
+        # A stored call keeps the cost that it had when it was made, and its readers need no price list.
+        self._priced = stored or budget.cost is not None
         self._budget, self._refusal = budget, refusal
         self._requests = Requests(log.events)
         spent = Usage.of(log.events)
@@ -83,12 +85,13 @@ class Meter(BaseCallbackHandler):
             self.slots.refuse(run_id)
             raise
         self.slots.notice(run_id)
+        if self._priced and model["provider"] != "local":
+            load_prices_meanwhile()
         own = own_call.get()
         self._open[run_id] = call = _Call(job.within(f"call{number}"), model, messages[0], job.outlet, own)
         tools = own.tools if own else definitions((kwargs.get("invocation_params") or {}).get("tools") or ())
-        self._announce(
-            job, call.job, list(map(plain, call.sent)), tools, **model, **{"named": own.named} if own else {}
-        )
+        sent = [job.history.origin_of(message) or plain(message) for message in call.sent]
+        self._announce(job, call.job, sent, tools, **model, **{"named": own.named} if own else {})
 
     def replayed(self, job: Job, own: OwnCall, sent: list[Json], recorded: Json) -> None:
         """Log a call that a recording answers. It costs nothing."""
@@ -143,10 +146,8 @@ class Meter(BaseCallbackHandler):
         self.slots.release(run_id)
 
     def _settle(self, call: _Call, tokens: Json, reply: Json) -> None:
-        # Kept once the price list is loaded, which spares a reader of the trace from loading it.
-        priced = self._budget.cost is not None or has_prices()
-        cost = price(call.model | tokens, time.time()) if priced else None
-        call.job.emit("model_end", **call.model, **tokens, **{"cost": cost} if priced else {}, reply=reply)
+        cost = price(call.model | tokens, time.time()) if self._priced else None
+        call.job.emit("model_end", **call.model, **tokens, **{"cost": cost} if self._priced else {}, reply=reply)
         with self._guard:
             self._tokens += tokens["input_tokens"] + tokens["output_tokens"]
             self._cost += cost or 0.0

@@ -10,8 +10,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from teamgraph.runs.conversation import Said, turns_seen_by
 from teamgraph.runs.events import Event
+from teamgraph.runs.history import History
 
 if TYPE_CHECKING:
     from langchain_core.messages import BaseMessage
@@ -78,10 +78,6 @@ def _owner(event: Event) -> str:
     return event.span.rpartition("/")[0]
 
 
-def _earlier(conversation: Sequence[Said], path: Sequence[str]) -> list[Any]:
-    return [said for turn in turns_seen_by(conversation, path) for said in turn]
-
-
 class Requests:
     """Packs requests into the data of `model_start` events, and unpacks them."""
 
@@ -96,12 +92,12 @@ class Requests:
 
     def pack(self, job: Job, messages: Sequence[Json], tools: list[Json]) -> Json:
         """The events must be logged in the order of these calls."""
-        earlier, new = _earlier(job.conversation, job.path), self._new[job.span]
+        earlier, new = job.history.seen_by(job.path), self._new[job.span]
         known = [*earlier, *new]
         ranges: list[list[int]] = []
         for message in messages:
-            if ranges and known[ranges[-1][1] : ranges[-1][1] + 1] == [message]:
-                ranges[-1][1] += 1
+            if ranges and (last := ranges[-1])[1] < len(known) and known[last[1]] == message:
+                last[1] += 1
                 continue
             if message not in known:
                 known.append(message)
@@ -113,7 +109,7 @@ class Requests:
         data: Json = {"sent": ranges, "new": known[len(earlier) + len(new) :]}
         new += data["new"]
         if earlier:
-            data["earlier"] = [len(job.conversation), len(earlier)]
+            data["earlier"] = [len(job.history.conversation), len(earlier)]
         if tools:
             if tools not in self._toolsets:
                 self._toolsets.append(tools)
@@ -121,9 +117,9 @@ class Requests:
             data["tools"] = self._toolsets.index(tools)
         return data
 
-    def messages(self, event: Event, conversation: Sequence[Said]) -> list[Json]:
+    def messages(self, event: Event, history: History) -> list[Json]:
         length, seen = event.data.get("earlier", (0, 0))
-        earlier = _earlier(conversation, event.path) if seen and length == len(conversation) else [_DELETED] * seen
+        earlier = history.seen_by(event.path) if length == len(history.conversation) else [_DELETED] * seen
         known = [*earlier, *self._new[_owner(event)]]
         return [message for start, stop in event.data.get("sent", ()) for message in known[start:stop]]
 

@@ -12,7 +12,7 @@ from teamgraph.runs.pending import Pending
 from teamgraph.runs.trace import Trace
 
 if TYPE_CHECKING:
-    from langchain_core.messages import BaseMessage
+    from langchain_core.messages import AnyMessage
 
 Status = Literal["queued", "running", "paused", "done", "failed", "cancelled"]
 
@@ -57,7 +57,7 @@ class Result:
         return Usage.of(self.trace.events)
 
     @cached_property
-    def messages(self) -> list[BaseMessage]:
+    def messages(self) -> list[AnyMessage]:
         """The thread's conversation, up to and including this run."""
         return as_messages(self._conversation)
 

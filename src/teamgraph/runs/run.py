@@ -29,13 +29,16 @@ class Run:
         context: Any,
         flush: Callable[[], Awaitable[None]] | None = None,
         playback: Playback | None = None,
+        *,
+        stored: bool = False,
     ):
         self.id, self.log, self.budget, self.context = log.run, log, budget, context
         self.flush = flush
         """Returns once the events and finished work so far are stored."""
         self.loop = asyncio.get_running_loop()
         self.playback, self.change = playback, playback.change if playback else _NO_CHANGE
-        self.meter = Meter(budget, log, refusal=Mismatch(_OWN_MODEL_CALL) if self.change.strict else None)
+        refusal = Mismatch(_OWN_MODEL_CALL) if self.change.strict else None
+        self.meter = Meter(budget, log, stored=stored, refusal=refusal)
         self.keys = known_keys()
         self.citations = Citations()
         self.passages: dict[tuple[str, str, str], Passage] = {}

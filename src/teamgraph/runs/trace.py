@@ -12,6 +12,7 @@ from teamgraph.runs.budget import Usage
 from teamgraph.runs.calls import ModelCall, withheld_from
 from teamgraph.runs.conversation import Said
 from teamgraph.runs.events import Event
+from teamgraph.runs.history import History
 from teamgraph.runs.requests import Json, Requests
 from teamgraph.runs.spans import Span, critical_path, spans_of
 from teamgraph.runs.wording import describe, dollars, span_line
@@ -97,7 +98,7 @@ class Trace:
 
     def request(self, call: Span) -> tuple[list[Json], list[Json]]:
         """A model call's messages and tools."""
-        return self._requests.messages(call.start, self.earlier), self._requests.tools(call.start)
+        return self._requests.messages(call.start, History(self.earlier)), self._requests.tools(call.start)
 
     def to_dict(self) -> Json:
         return {

@@ -87,7 +87,7 @@ class Network(Team):
         return work
 
     def _first(self, job: Job) -> str:
-        answers = (said for said in reversed(job.conversation) if "by" in said and "tool_calls" not in said)
+        answers = (said for said in reversed(job.history.conversation) if "by" in said and "tool_calls" not in said)
         author: list[str] = next((said["by"] for said in answers), [])
         depth = len(job.path)
         ours = author[:depth] == list(job.path) and len(author) > depth and author[depth] in self.members
