@@ -10,8 +10,13 @@ Location = Path | str
 
 # SQLAlchemy's URLs also name a driver.
 _POSTGRES = re.compile(r"^postgres(ql)?(\+\w+)?://", re.IGNORECASE)
-_PASSWORD_IN_LOGIN = re.compile(r"^(postgresql://[^:/@?]*):.*@", re.DOTALL)
-_PASSWORD_IN_QUERY = re.compile(r"(?<=[?&])(ssl)?password=[^&]*&?")
+# A password that was not percent-encoded may hold any of @ / ?, so only an option's name shows that the login is over.
+_UP_TO_OPTIONS = re.compile(
+    r"([^@/?]*@)?.*?(?=[?&](\w*password|user|host|dbname|schema|options|\w*application_name|ssl\w+)=|\Z)",
+    re.DOTALL | re.IGNORECASE,
+)
+_NO_PORT = re.compile(r"^([^:/\[]*):(?!\d*([,/?]|\Z)).*", re.DOTALL)
+_SECRET_OPTION = re.compile(r"(?<=[?&])\w*(password|secret|_key)=[^&]*(&[^&=]*(?=&|\Z))*&?", re.IGNORECASE)
 
 
 def located(store: str | os.PathLike[str]) -> Location:
@@ -36,4 +41,8 @@ def shown(location: Location) -> str:
     """Without its password, and otherwise fit to be passed as `--store`."""
     if isinstance(location, Path):
         return str(location)
-    return _PASSWORD_IN_LOGIN.sub(r"\1@", _PASSWORD_IN_QUERY.sub("", location)).rstrip("?&")
+    text = location.removeprefix("postgresql://")
+    login = text[: next(_UP_TO_OPTIONS.finditer(text)).group().rfind("@") + 1]
+    user = login and login[:-1].partition(":")[0] + "@"
+    address = _NO_PORT.sub(r"\1", text.removeprefix(login))
+    return f"postgresql://{user}{_SECRET_OPTION.sub('', address)}".rstrip("?&")
