@@ -1,5 +1,6 @@
 import json
 import os
+import secrets
 import subprocess
 import sys
 
@@ -22,8 +23,24 @@ def test_a_cancelled_run_is_not_resumed(teamgraph, folder):
     assert not (folder / "paid.txt").exists()
 
 
+def test_the_start_of_an_id_names_a_run_except_for_what_cannot_be_undone(teamgraph, monkeypatch, store):
+    if store:
+        monkeypatch.setenv("TEAMGRAPH_STORE", str(store))
+    token_hex = secrets.token_hex
+    for run in (ids := ["262b00000000", "262c00000000"]):
+        monkeypatch.setattr(secrets, "token_hex", lambda size, run=run: run if size == 6 else token_hex(size))
+        teamgraph("run", "Go.", "--team", "desks.py:report", "--calls", "1")
+    assert json.loads(teamgraph("trace", "262b", "--json").out)["id"] == ids[0]
+    assert teamgraph("trace", "262b", "--beside", "262c").status == 0
+    assert teamgraph("resume", "262c", "--calls", "5").out == "The 报告.\n"
+    assert f"{ids[1]}, {ids[0]}. Give more" in teamgraph("trace", "262").err
+    assert all("has no run" in teamgraph("trace", start).err for start in ("", "%", "62b"))
+    assert all(f"start of {ids[0]}" in teamgraph(command, "262b").err for command in ("delete", "cancel"))
+    assert "paused" in teamgraph("runs").out
+
+
 def test_search_shows_where_a_passage_stands(teamgraph, folder):
-    (folder / "notes.md").write_text("# Desks\n\nDesks are cleaned on Fridays.\n")
+    (folder / "notes.md").write_text("# Desks\n## Desks\nDesks are cleaned on Fridays.\n")
     assert "notes.md, line 3 (Desks)" in teamgraph("search", "cleaned", "--docs", "notes.md").out
     assert teamgraph("search", "zebra", "--docs", "notes.md", "--json").out.strip() == "[]"
 

@@ -102,3 +102,16 @@ def test_no_store_writes_nothing(teamgraph, folder, monkeypatch):
     monkeypatch.setenv("TEAMGRAPH_STORE", str(folder / "data" / "runs.db"))
     assert teamgraph("run", "Go.", "--team", "desks.py:report", "--no-store").status == 0
     assert not (folder / "data").exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "option", "advice"),
+    [
+        *((words, "--docs", "in one folder") for words in ("run Go.", "search desks", "chat", "eval cases.csv")),
+        *((words, "--team", "teamgraph eval") for words in ("run Go.", "resume", "draw", "worker")),
+    ],
+)
+def test_a_second_folder_or_team_does_not_replace_the_first(teamgraph, words, option, advice):
+    ran = teamgraph(*words.split(), option, "a", f"{option}=b")
+    assert (ran.status, ran.out) == (2, "")
+    assert advice in ran.err

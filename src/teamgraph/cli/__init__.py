@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import typer
 
-from teamgraph.cli import debugging, evaluating, inspecting, running, serving
+from teamgraph.cli import debugging, evaluating, inspecting, options, running, serving
 from teamgraph.cli.output import say
 from teamgraph.errors import StoreError, TeamgraphError, UsageError
 
@@ -23,7 +23,7 @@ app = typer.Typer(
 )
 for _module in (running, debugging, inspecting, evaluating, serving):
     for _command in _module.COMMANDS:
-        app.command()(_command)
+        app.command(cls=options.Command)(_command)
 
 
 def _show_version(asked: bool) -> None:

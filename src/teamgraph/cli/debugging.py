@@ -38,7 +38,7 @@ def trace(
         found = result.trace.call(call)
         write_json(vars(found) | {"withheld": list(map(vars, found.withheld))}) if as_json else write(str(found))
     elif beside is not None:
-        comparison = insight.Comparison(result, runs.result(beside))
+        comparison = insight.Comparison(result, runs.result(runs.find(beside).id))
         write_json(comparison.rows()) if as_json else write(str(comparison))
     elif as_json:
         findings = list(map(vars, insight.diagnose(result)))

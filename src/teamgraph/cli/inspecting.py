@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from enum import StrEnum
+from itertools import groupby
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -16,7 +17,7 @@ from teamgraph.terminal import table
 if TYPE_CHECKING:
     from teamgraph.runs.store import RunSummary, Store
 
-Latest = Annotated[str | None, Argument(metavar="[RUN]", help="Default: the latest.")]
+Latest = Annotated[str | None, Argument(metavar="[RUN]", help="Its id, or the start of it. Default: the latest.")]
 
 _SEARCHED_RUNS = 200
 
@@ -29,11 +30,17 @@ def open_store(store: str | None) -> Store:
 
 def find_run(store: Store, run_id: str | None, *, unfinished: bool = False) -> RunSummary:
     if run_id is not None:
-        return store.summary(run_id)
+        return store.find(run_id)
     for found in store.runs(limit=_SEARCHED_RUNS if unfinished else 1):
         if not unfinished or found.status in ("paused", "failed"):
             return found
     raise UsageError(f"{store} has no {'paused or failed ' * unfinished}run.")
+
+
+def _whole_id(store: Store, run_id: str) -> str:
+    if (found := store.find(run_id).id) != run_id:
+        raise UsageError(f"This cannot be undone, so it takes the whole id. {run_id!r} is the start of {found}.")
+    return run_id
 
 
 def runs(
@@ -75,7 +82,7 @@ def _table(rows: Sequence[Sequence[str]]) -> None:
 def cancel(run_id: Annotated[str, Argument(metavar="RUN")], store: options.StorePath = None) -> None:
     """End a run for good, in whichever process it is. Its finished work is kept."""
     opened = open_store(store)
-    opened.cancel(run_id)
+    opened.cancel(_whole_id(opened, run_id))
     status = opened.summary(run_id).status
     say(f"Run {run_id} is {status}." if status in ("done", "cancelled") else f"Run {run_id} has been told to stop.")
 
@@ -89,7 +96,8 @@ def delete(
     """Delete a run, a thread or old threads from the store."""
     match run_id, thread, older_than:
         case str(), None, None:
-            open_store(store).delete_run(run_id)
+            opened = open_store(store)
+            opened.delete_run(_whole_id(opened, run_id))
         case None, str(), None:
             open_store(store).delete_thread(thread)
         case None, None, float():
@@ -113,7 +121,7 @@ def search(
     if not found:
         say("Nothing found.")
     for number, passage in enumerate(found, 1):
-        heading = f" ({' › '.join(passage.heading)})" if passage.heading else ""
+        heading = f" ({' › '.join(each for each, _ in groupby(passage.heading))})" if passage.heading else ""
         body = "\n".join(f"   {line}" for line in passage.text.splitlines())
         write(f"{number}. {passage.path}, {passage.location}{heading}\n{body}\n")
 

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from platformdirs import user_data_path
 from typer import Option
+from typer.core import TyperCommand
 
 from teamgraph.errors import UsageError
 
@@ -34,6 +35,22 @@ Cost = Annotated[float | None, Option(metavar="USD", help="Budget: cost.")]
 Seconds = Annotated[float | None, Option(metavar="S", help="Budget: time, pauses left out.")]
 Depth = Annotated[int | None, Option(metavar="N", help="Budget: members inside members. Default: 5.")]
 Parallel = Annotated[int | None, Option(metavar="N", help="Budget: model calls at once. Default: 8.")]
+
+_TAKEN_ONCE = {
+    "docs": "--docs takes one file or folder. Put the documents in one folder, and pass that.",
+    "team": "--team takes one team here. Make them members of one team, or compare them with `teamgraph eval`.",
+}
+
+
+class Command(TyperCommand):
+    """Typer would keep the last of a repeated option, and a run would quietly miss the other's documents."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option in given:
+            if option.name in _TAKEN_ONCE and not option.multiple and given.count(option) > 1:
+                raise UsageError(_TAKEN_ONCE[option.name])
+        return super().parse_args(ctx, args)
 
 
 def store_at(given: str | None) -> str:

@@ -123,7 +123,9 @@ def _next_message() -> str | None:
 
 
 def resume(
-    run_id: Annotated[str | None, Argument(metavar="[RUN]", help="Default: the latest unfinished run.")] = None,
+    run_id: Annotated[
+        str | None, Argument(metavar="[RUN]", help="Its id, or the start of it. Default: the latest unfinished run.")
+    ] = None,
     approve: Annotated[list[str] | None, Option(metavar="ID", help="Approve a pending request.")] = None,
     edit: Annotated[list[str] | None, Option(metavar="ID=JSON", help="Approve it with changed arguments.")] = None,
     reject: Annotated[list[str] | None, Option(metavar="ID[=WHY]", help="Reject it.")] = None,

@@ -18,6 +18,7 @@ from teamgraph.store.location import located, shown
 from teamgraph.store.queries import RunRow
 
 _CRASHED = "Its process ended before it finished. It can be resumed."
+_MOST_CANDIDATES = 10
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,20 @@ class Store(os.PathLike[str]):
     def summary(self, run_id: str) -> RunSummary:
         with opened(self, create=False) as database:
             return _summary(database, queries.get_run(database, run_id))
+
+    def find(self, start: str) -> RunSummary:
+        """The run with this id, or the only one whose id starts so."""
+        with opened(self, create=False) as database:
+            rows = queries.select_runs(database, "WHERE id = ?", start)
+            if start and not rows:
+                clause = "WHERE substr(id, 1, ?) = ? ORDER BY created DESC LIMIT ?"
+                rows = queries.select_runs(database, clause, len(start), start, _MOST_CANDIDATES + 1)
+            if len(rows) > 1:
+                ids = ", ".join(row.id for row in rows[:_MOST_CANDIDATES]) + " and more" * (
+                    len(rows) > _MOST_CANDIDATES
+                )
+                raise UsageError(f"Several runs' ids start with {start!r}: {ids}. Give more of the id.")
+            return _summary(database, rows[0] if rows else queries.get_run(database, start))
 
     def result(self, run_id: str) -> Result:
         """A run as it stands. Without its team, `output` is plain JSON and `state` is empty."""
