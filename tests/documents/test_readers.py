@@ -96,6 +96,27 @@ def test_html_is_read_as_a_visitor_sees_it(read):
     assert read("a.html", page, "stoat") == []
 
 
+GENERATED_MANUAL = """<title>4.2. Pumps</title><body id="page">
+<div class="navheader"><table><tr><td><a href="a.html">Prev</a></td><th>Chapter 4. Machines</th></tr></table></div>
+<div class="sect1" id="PUMPS"><div class="titlepage"><div><h2>4.2. Pumps</h2></div></div>
+<div class="toc"><p>Table of Contents</p></div><p>Pumps move water.</p>
+<div class="note"><h3 class="title">Note</h3><p>Prime it first.</p></div><p>Pumps need oil.</p>
+<div class="sidebar"><div class="titlepage">History</div><p>The first was wooden.</p></div>
+<h3><a id="seals"></a>Seals</h3><p>Seals wear out.</p><h3>Valves</h3><p>Valves stick.</p></div>
+<div class="indexdiv"><dl><dt>pump, <a href="#PUMPS">Pumps</a>, and many other words</dt></dl></div>
+"""
+
+
+def test_a_generated_manual_loses_its_navigation_and_keeps_its_boxes_and_anchors(folder):
+    first, seals, valves = Documents(folder({"pumps.html": GENERATED_MANUAL})).passages()
+    assert first.heading == ("4.2. Pumps",)
+    assert first.text.split("\n\n") == [
+        "Pumps move water.", "Note", "Prime it first.", "Pumps need oil.", "History", "The first was wooden.",
+    ]  # fmt: skip
+    assert [each.url.partition("#")[2] for each in (first, seals, valves)] == ["PUMPS", "seals", "PUMPS"]
+    assert valves.text == "Valves stick."
+
+
 def test_html_keeps_an_address_that_is_spelt_out(read):
     page = '<p>Book otters at:</p><p><a href="https://zoo.example">https://zoo.example</a></p><p><a href="/">Home</a>'
     assert read("a.html", page, "otters")[0].text == "Book otters at:\n\nhttps://zoo.example"

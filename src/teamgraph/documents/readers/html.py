@@ -12,8 +12,11 @@ from teamgraph.documents.readers.text import decode
 _BOILERPLATE = """
     template, svg, iframe, button, select, nav, body > header:not(:has(h1)), footer,
     [hidden], [aria-hidden=true], [role=navigation], [role=search], [role=contentinfo], [role=complementary],
-    .headerlink, .toctree-wrapper, .indextable, .breadcrumb, .breadcrumbs, div.sidebar, div.footer, div#footer
+    .headerlink, .toctree-wrapper, .indextable, .breadcrumb, .breadcrumbs, div.footer, div#footer,
+    .navheader, .navfooter, .docnav, .nav-panel, div.toc, .indexdiv, div.sidebar:not(:has(.titlepage))
 """
+# The title of a box starts no section: what follows the box is not part of it.
+_BOX_TITLES = ":is(aside, .note, .tip, .warning, .caution, .important, .admonition) > :is(h3, h4, h5, h6)"
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _CONTAINERS = frozenset({
     "address", "article", "aside", "blockquote", "caption", "center", "dd", "details", "div", "dl", "dt",
@@ -28,7 +31,9 @@ _TERM_LEVEL = 7
 def read(data: bytes) -> Iterator[Block | Heading]:
     page = LexborHTMLParser(decode(data))
     if (title := page.css_first("head > title")) and not page.css_first("h1"):
-        yield Heading(title.text(), 0)
+        first = page.css_first(", ".join(_HEADINGS))
+        if not first or first.text().split() != title.text().split():
+            yield Heading(title.text(), 0)
     page.strip_tags(["script", "style", "noscript"])
     if not (page.body and page.body.text().strip()):
         raise UnreadableError("it has no text; if scripts fill the page, print it to PDF")
@@ -38,12 +43,12 @@ def read(data: bytes) -> Iterator[Block | Heading]:
     for node in page.css("br"):
         node.replace_with("\n")
     if main := page.css_first("main, [role=main]") or page.body:
-        yield from _Walk().children(main, _TERM_LEVEL)
+        yield from _Walk({node.mem_id for node in page.css(_BOX_TITLES)}).children(main, _TERM_LEVEL)
 
 
 class _Walk:
-    def __init__(self) -> None:
-        self._numbers = count(1)
+    def __init__(self, captions: set[int]) -> None:
+        self._captions, self._numbers = captions, count(1)
 
     def children(self, parent: LexborNode, term_level: int) -> Iterator[Block | Heading]:
         inline: list[LexborNode] = []
@@ -57,7 +62,7 @@ class _Walk:
         yield from self._text(inline, "prose")
 
     def _element(self, node: LexborNode, term_level: int) -> Iterator[Block | Heading]:
-        tag = node.tag
+        tag = "p" if node.mem_id in self._captions else node.tag
         if tag in _HEADINGS:
             yield Heading(node.text(), _HEADINGS[tag], _anchor(node))
         elif tag == "dl" and any(child.tag == "dt" and child.id for child in node.iter()):
@@ -100,5 +105,19 @@ def _only_links(nodes: list[LexborNode], text: str) -> bool:
 
 
 def _anchor(heading: LexborNode) -> str:
-    section = heading.parent
-    return heading.id or (section.id if section and section.tag == "section" else None) or ""
+    """Its own, or that of a wrapper which starts with it."""
+    if not heading.id and (mark := heading.css_first("a[id], a[name]")):
+        return mark.id or mark.attributes["name"] or ""
+    node = heading
+    while not node.id and (parent := node.parent) and parent.tag != "body":
+        if parent.tag != "section" and _follows_text(node):
+            break
+        node = parent
+    return node.id or ""
+
+
+def _follows_text(node: LexborNode) -> bool:
+    while previous := node.prev:
+        if (node := previous).text().strip():
+            return True
+    return False
