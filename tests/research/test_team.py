@@ -99,6 +99,16 @@ def test_it_needs_something_to_read():
 
 
 @pytest.mark.real_model
+def test_with_no_key_a_follow_up_is_answered_under_the_question_that_it_was_taken_for():
+    team = research_team(HANDBOOK, "local:HuggingFaceTB/SmolLM2-135M-Instruct")
+    first = team.run("What is the hotel limit in London?")
+    answer = team.run("And in Lisbon?", thread=first.thread).answer
+    assert answer.startswith("## What is the hotel limit in Lisbon?")
+    assert "120 euros" in answer
+    assert not first.answer.startswith("##")
+
+
+@pytest.mark.real_model
 @pytest.mark.parametrize(
     ("question", "expected", "files"),
     [

@@ -30,13 +30,19 @@ WRITE_IT = "Write the report."
 class Wording:
     not_found: str
     quoted: str
+    try_again: str
 
 
 _ENGLISH = Wording(
     "Not found in the documents.",
     "*This report quotes passages that code selected. For written prose, use a larger model.*",
+    "*Code selects the passages, mostly by their wording. Try the documents' own terms and language.*",
 )
-_CHINESE = Wording("文档中未找到相关内容。", "*本报告由程序选出的原文段落组成。如需成文的报告，请使用更大的模型。*")
+_CHINESE = Wording(
+    "文档中未找到相关内容。",
+    "*本报告由程序选出的原文段落组成。如需成文的报告，请使用更大的模型。*",
+    "*段落由程序选出，主要依据字面措辞。请改用文档本身的用词和语言再试。*",
+)
 
 
 def wording(question: str) -> Wording:

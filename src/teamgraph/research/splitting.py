@@ -5,6 +5,7 @@ leaves the question whole when in doubt.
 """
 
 import re
+from collections.abc import Sequence
 
 from langchain_core.exceptions import OutputParserException
 from langchain_core.language_models import BaseChatModel
@@ -12,10 +13,12 @@ from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 from pydantic import BaseModel, Field, ValidationError
 
 from teamgraph.research.comparisons import listed_topics
+from teamgraph.research.followups import leaned_on, standalone
 from teamgraph.research.language import is_chinese, keywords
 from teamgraph.research.pronouns import resolved
 
 MOST_PARTS = 6
+_TURNS_BACK = 8
 
 _WH = r"(?:how|what|which|who|whom|whose|when|where|why)"
 _AUXILIARY = r"(?:is|are|was|were|do|does|did|can|could|should|must|may|will|would|has|have|am)"
@@ -65,9 +68,12 @@ class Parts(BaseModel):
     parts: list[str] = Field(min_length=1, max_length=MOST_PARTS)
 
 
-async def split(question: str, model: BaseChatModel) -> list[str]:
-    """Up to six parts that each make sense alone, or `[question]` when it has one part."""
-    parts = [part for piece in _split_by_code(question) for part in listed_topics(piece) or [piece]]
+async def split(question: str, model: BaseChatModel, earlier: Sequence[str] = ()) -> list[str]:
+    """Up to six parts that each make sense alone, without the `earlier` questions of the conversation too."""
+    asked_before = [part for each in earlier[-_TURNS_BACK:] for part in _split_by_code(each)[0]]
+    pieces, follows_up = _split_by_code(question, asked_before)
+    question = pieces[0] if follows_up else question
+    parts = [part for piece in pieces for part in listed_topics(piece) or [piece]]
     if len(parts) == 1 and _may_have_several_topics(question):
         parts = await _split_by_model(question, model)
     if len(parts) < 2:
@@ -75,17 +81,20 @@ async def split(question: str, model: BaseChatModel) -> list[str]:
     return [*parts[: MOST_PARTS - 1], " ".join(parts[MOST_PARTS - 1 :])] if len(parts) > MOST_PARTS else parts
 
 
-def _split_by_code(question: str) -> list[str]:
+def _split_by_code(question: str, earlier: Sequence[str] = ()) -> tuple[list[str], bool]:
+    """The parts, and whether the first is a follow-up to an `earlier` question."""
     parts: list[str] = []
+    previous: str | None = None
     for sentence in _cut(_BULLET.sub("", question), _BETWEEN_SENTENCES):
         for clause in _clauses(_FILLER.sub("", " ".join(sentence.split())) if parts else sentence):
             if not parts:
-                parts.append(clause)
-            elif _asks(clause) and not _FRAGMENT.match(clause) and (alone := _alone(clause, parts)):
+                previous = leaned_on(clause, earlier)
+                parts.append(standalone(clause, previous) if previous else clause)
+            elif _asks(clause) and not _FRAGMENT.match(clause) and (alone := _alone(clause, [previous or "", *parts])):
                 parts.append(alone)
             else:
                 parts[-1] += f" {clause}"
-    return list(dict.fromkeys(parts))
+    return list(dict.fromkeys(parts)), bool(previous)
 
 
 def _alone(clause: str, earlier: list[str]) -> str | None:

@@ -74,11 +74,11 @@ def _quoting(documents: Documents | None, web: Web | None) -> list[Member]:
     def writer(request: str, results: list[Work]) -> str:
         findings = [work for work in results if work.agent == "researcher"]
         sections = without_repeats([work.result for work in findings])
-        if len(findings) > 1:
+        # A heading also shows how a follow-up was understood.
+        if [work.task for work in findings] != [request.strip()]:
             sections = [_section(work.task, text) for work, text in zip(findings, sections, strict=True)]
-        if any(work.passages for work in findings):
-            sections.append(wording(request).quoted)
-        return "\n\n".join(sections)
+        found = any(work.passages for work in findings)
+        return "\n\n".join([*sections, wording(request).quoted if found else wording(request).try_again])
 
     return [as_member(researcher, description=_FINDS), as_member(writer, description=_WRITES)]
 
@@ -142,7 +142,8 @@ class _PlansByCode(AgentMiddleware[Any, Any, Any]):
         from teamgraph.research.splitting import split
 
         _stop_after_failures(request, plans=1)
-        parts = await split(_question(request), request.model)
+        earlier = [str(each.text) for each in request.messages if each.type == "human"][:-1]
+        parts = await split(_question(request), request.model, earlier)
         reason = f"The question has {len(parts)} parts." if len(parts) > 1 else "The question has one part."
         return _plan(parts, reason)
 
