@@ -1,6 +1,7 @@
 """Workers from Python, and mistakes in setting them up."""
 
 import asyncio
+import signal
 import socket
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from teamgraph import UsageError, Workflow
 from teamgraph.serve import create_app
 from teamgraph.workers import Temporal, Worker
-from tests.serve.servers import TOKEN, in_thread
+from tests.serve.servers import TOKEN, in_thread, until
 
 
 def team(name="desk"):
@@ -60,14 +61,27 @@ async def test_a_namespace_or_tls_that_the_server_lacks_is_explained(
         await Worker(team(), store=postgres_url, temporal=temporal.address).run()
 
 
-@pytest.mark.parametrize("command", [["worker"], ["serve", "--port", "0"]], ids=lambda words: words[0])
-def test_a_command_that_cannot_reach_temporal_says_so_in_one_line(command, rig):
+def test_commands_wait_for_temporal_and_can_be_stopped_meanwhile(rig):
+    rig.temporal.stop()
+    try:
+        processes = [rig.start(*command) for command in [["worker"], ["serve", "--port", "0"]] * 2]
+        until(lambda: all("waiting_for_temporal" in rig.log(process) for process in processes))
+        for process in processes[2:]:
+            process.send_signal(signal.SIGINT)
+            process.wait(10)
+            assert "Traceback" not in rig.log(process)
+    finally:
+        rig.temporal.start()
+    for process in processes[:2]:
+        assert rig.log(rig.ready(process)).count("waiting_for_temporal") == 1
+
+
+async def test_the_wait_for_temporal_ends(postgres_url, monkeypatch):
+    monkeypatch.setattr("teamgraph.workers.temporal.queue._START_SECONDS", 1)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
-        process = rig.start(*command, "--temporal", f"127.0.0.1:{unused.getsockname()[1]}")
-        assert process.wait(120) == 2
-    assert rig.log(process).startswith("Error: Cannot use Temporal at 127.0.0.1")
-    assert len(rig.log(process).splitlines()) == 1
+        with pytest.raises(UsageError, match="Is it running"):
+            await Worker(team(), store=postgres_url, temporal=f"127.0.0.1:{unused.getsockname()[1]}").run()
 
 
 def test_workers_need_a_shared_store(tmp_path):

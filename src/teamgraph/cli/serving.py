@@ -112,6 +112,8 @@ def worker(
 
 
 def _on_port(origin: Origin, settings: dict[str, Any], token: str, host: str, port: int, names: list[str]) -> None:
+    import asyncio
+
     from teamgraph.serve import TeamApp, process
     from teamgraph.serve.service import Service
     from teamgraph.store.database import opened
@@ -123,6 +125,10 @@ def _on_port(origin: Origin, settings: dict[str, Any], token: str, host: str, po
         app = TeamApp(Service(origin.build(), **settings), token, [shown, *names])
         link = f"http://{shown}:{listener.getsockname()[1]}/#token={quote(token, safe='')}"
         logs.log_to_standard_error()
+        if "temporal" in settings:
+            from teamgraph.workers.temporal.queue import reach
+
+            asyncio.run(reach(settings["temporal"]))  # Uvicorn does not act on Ctrl-C until it has started.
         process.Server(app, lambda: print(link, flush=True)).run([listener])
 
 

@@ -1,6 +1,8 @@
 """The task queue on which servers and workers meet."""
 
+import asyncio
 import os
+import time
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -18,9 +20,11 @@ from teamgraph.redaction import keep_secret, redacted
 from teamgraph.store import queries
 from teamgraph.store.database import Database
 from teamgraph.store.location import Location, shown
+from teamgraph.workers.logs import logger
 from teamgraph.workers.naming import digest_of
 from teamgraph.workers.temporal.workflow import ThreadWorkflow
 
+_START_SECONDS = 30
 _RPC_TIMEOUT = timedelta(seconds=10)
 # How long a frozen worker can sit on a workflow's step.
 _TASK_TIMEOUT = timedelta(seconds=4)
@@ -51,7 +55,7 @@ class Queue:
         given = Temporal(temporal) if isinstance(temporal, str) else temporal
         name = given.task_queue or os.environ.get("TEMPORAL_TASK_QUEUE")
         name = name or f"teamgraph-{digest_of([await database.call(queries.identity, database), owner])[:12]}"
-        return cls(await _client(given), name)
+        return cls(await reach(given), name)
 
     async def wake(self, run: str, thread: str, *, news: bool = True) -> None:
         """Without `news`, it only starts a workflow that is missing, and adds nothing to one that is there."""
@@ -78,7 +82,8 @@ class Queue:
         return bool((await self.client.workflow_service.describe_task_queue(request, timeout=_RPC_TIMEOUT)).pollers)
 
 
-async def _client(given: Temporal) -> Client:
+async def reach(given: Temporal) -> Client:
+    """Waits for one that is not up yet, since the parts of a fleet are often started together."""
     try:
         settings: dict[str, Any] = dict(ClientConfig.load_client_connect_config())
     except (RuntimeError, ValueError, OSError) as error:
@@ -86,14 +91,28 @@ async def _client(given: Temporal) -> Client:
     keep_secret(settings.get("api_key") or "")
     address = settings["target_host"] = given.address or settings.get("target_host", "localhost:7233")
     namespace = settings["namespace"] = given.namespace or settings.get("namespace", "default")
-    try:
-        client = await Client.connect(**settings)
-        request = DescribeNamespaceRequest(namespace=namespace)
-        await client.workflow_service.describe_namespace(request, timeout=_RPC_TIMEOUT)
-    except (RPCError, RuntimeError, ValueError) as error:
-        if getattr(error, "status", None) == RPCStatusCode.NOT_FOUND:
-            raise UsageError(f'Temporal at {address} has no namespace "{namespace}".') from None
-        raise UsageError(
-            redacted(f"Cannot use Temporal at {address}. Is it running at that HOST:PORT? {error}")
-        ) from None
-    return client
+    deadline, is_waiting = time.monotonic() + _START_SECONDS, False
+    while True:
+        try:
+            client = await Client.connect(**settings)
+            request = DescribeNamespaceRequest(namespace=namespace)
+            await client.workflow_service.describe_namespace(request, timeout=_RPC_TIMEOUT)
+            return client
+        except (RPCError, RuntimeError, ValueError) as error:
+            if getattr(error, "status", None) == RPCStatusCode.NOT_FOUND:
+                raise UsageError(f'Temporal at {address} has no namespace "{namespace}".') from None
+            if not _may_be_starting(error) or time.monotonic() > deadline:
+                raise UsageError(
+                    redacted(f"Cannot use Temporal at {address}. Is it running at that HOST:PORT? {error}")
+                ) from None
+        if not is_waiting:
+            logger.warning("waiting_for_temporal", extra={"fields": {"address": address, "seconds": _START_SECONDS}})
+        is_waiting = True
+        await asyncio.sleep(0.5)
+
+
+def _may_be_starting(error: Exception) -> bool:
+    """No wait mends a wrong certificate or key. A failure to connect has only its text to tell them apart."""
+    if isinstance(error, RPCError):
+        return error.status in (RPCStatusCode.UNAVAILABLE, RPCStatusCode.DEADLINE_EXCEEDED)
+    return any(sign in str(error) for sign in ("tcp connect error", "dns error", "Unavailable", "ConnectionReset"))
