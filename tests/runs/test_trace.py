@@ -4,7 +4,7 @@ import json
 import pytest
 from langchain.agents import create_agent
 
-from teamgraph import Agent, Store, Supervisor, UsageError, Workflow
+from teamgraph import Agent, Budget, Store, Supervisor, UsageError, Workflow
 from teamgraph.testing import ScriptedModel, call, delegate, step
 from tests.insight.newsroom import Newsroom
 from tests.scripts import says, uses
@@ -101,3 +101,9 @@ def test_a_models_text_stays_text():
     assert "<script" not in trace._repr_html_()
     assert "<b>" not in trace._repr_html_()
     assert str(trace.calls[0]).count("\nuser:") == 1
+
+
+def test_a_call_that_the_time_limit_cuts_short_is_stopped_and_has_not_failed():
+    shown = str(Agent("slow", model=ScriptedModel(["Late."], delay=60)).run("Go.", budget=Budget(seconds=2)).trace)
+    assert "(stopped after" in shown
+    assert "failed" not in shown

@@ -308,6 +308,15 @@ def test_stop_cancels_the_run_and_the_thread_goes_on(site, desk, visit):
     expect(page.locator(".report")).to_contain_text("Compare policies / Hello")
 
 
+def test_a_model_call_that_was_cut_short_has_not_failed(serve, visit):
+    page = visit(serve(Agent("slow", model=ScriptedModel(["Late."], delay=120))))
+    ask(page, "Go")
+    expect(rows(page, "Model call")).to_have_count(1)
+    press(page, "Stop")
+    expect_status(page, "Cancelled")
+    expect(rows(page, "Model call")).to_contain_text("stopped")
+
+
 def test_a_dropped_stream_goes_on_with_no_gap_or_repeat(site, desk, visit):
     desk.writing.clear()
     page = visit(site)

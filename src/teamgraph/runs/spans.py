@@ -8,6 +8,9 @@ from teamgraph.runs.events import Event
 
 Kind = Literal["member", "tool", "model"]
 
+STOPPED = "It was stopped."
+"""The error of a call that was cut short from outside, as by a time limit or a cancel."""
+
 _STARTS: dict[str, Kind] = {"start": "member", "tool_start": "tool", "model_start": "model"}
 _ENDS = ("end", "tool_end", "model_end")
 # A resumed run says these again.

@@ -10,6 +10,7 @@ from langgraph.types import Interrupt
 from teamgraph.errors import ProviderError, StoreError, TeamgraphError, UsageError
 from teamgraph.redaction import redacted
 from teamgraph.runs.conversation import sendable
+from teamgraph.runs.spans import STOPPED
 
 
 class Paused(GraphBubbleUp):
@@ -29,6 +30,8 @@ ENDS_THE_RUN = (GraphBubbleUp, UsageError, ProviderError, StoreError)
 
 
 def explain(error: BaseException) -> str:
+    if isinstance(error, asyncio.CancelledError):
+        return STOPPED
     text = str(error) if isinstance(error, TeamgraphError) else f"{type(error).__name__}: {error}".removesuffix(": ")
     return sendable(redacted(text))
 

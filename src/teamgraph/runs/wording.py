@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from teamgraph.runs.events import Event
-from teamgraph.runs.spans import Span
+from teamgraph.runs.spans import STOPPED, Span
 
 
 def brief(value: Any, width: int = 70) -> str:
@@ -28,6 +28,8 @@ def span_line(span: Span) -> str:
         line = call_text(span.name, data["args"]) if span.kind == "tool" else f"model {span.name}"
     if span.end is None:
         return f"#{span.number} {line} (unfinished)"
+    if span.error == STOPPED:
+        return f"#{span.number} {line} (stopped after {span.seconds:.1f} s)"
     if span.error:
         line += f" failed: {brief(span.error, 120)}"
     elif span.kind == "model" and not span.replayed:

@@ -79,9 +79,8 @@ export class Graph {
 /** A team whose members do the work is "leading", so that the light falls on them. */
 function statesOf(trace) {
   const states = new Map([...trace.members].map(([path, span]) => [path, trace.stateOf(span)]));
-  const leaders = new Set([...trace.open].map((span) => span.parent));
-  for (const span of leaders) if (span) states.set(pathKey(span.start.path), "leading");
-  for (const span of trace.open) if (!leaders.has(span)) states.set(pathKey(span.start.path), "working");
+  for (const { parent } of trace.open) if (parent) states.set(pathKey(parent.start.path), "leading");
+  for (const span of trace.innermost()) states.set(pathKey(span.start.path), "working");
   for (const request of trace.waiting) states.set(pathKey(request.path), "waiting");
   return states;
 }

@@ -5,7 +5,7 @@ import { walk } from "../data/trace.js";
 import { button, el, fill, iconButton, prose, setText, slot } from "../ui/dom.js";
 import { count, dollars, duration } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
-import { argumentList, figures, longText, planSteps, section } from "../ui/parts.js";
+import { argumentList, figures, inProgress, longText, planSteps, section } from "../ui/parts.js";
 import { findingList } from "./findings.js";
 import { modelCall } from "./model-call.js";
 import { agentOf, describe, stepOf } from "./wording.js";
@@ -51,12 +51,16 @@ export class Inspector {
   render() {
     if (!this.node.open) return;
     const [run, item] = [this.#run, this.#item];
-    const standing = [run.id, item.number, run.trace.stateOf(item)];
+    const state = run.trace.stateOf(item);
+    const standing = [run.id, item.number, state];
     this.#showSummary(
       [standing, Boolean(run.analysis)],
       () => item.kind !== "note" && summary(run, item, this.#inspect),
     );
-    this.#showDetails(standing, () => (item.kind === "model" ? this.#fetched(run, item) : details(item)));
+    this.#showDetails(standing, () => [
+      state === "failed" && failure(item.outcome),
+      item.kind === "model" ? this.#fetched(run, item) : details(item),
+    ]);
     setText(this.#writing, item.written);
   }
 
@@ -70,14 +74,14 @@ export class Inspector {
 
   /** Events hold a request only as ranges of earlier messages, so the server puts it together. */
   #fetched(run, item) {
-    const holder = el(".stack", el(".progress", el("span.spinner"), "Loading"));
+    const holder = el(".stack", inProgress("Loading"));
     const load = () =>
       api.call(run.id, item.number).then(
         (call) => fill(holder, modelCall(call, this.#inspect)),
         (error) => fill(holder, el("p.problem", error.message), el(".actions", button("Try again", load))),
       );
     load();
-    return [failure(item), run.trace.open.has(item) && section("Reply so far", this.#writing), holder];
+    return [run.trace.open.has(item) && section("Reply so far", this.#writing), holder];
   }
 }
 
@@ -109,8 +113,7 @@ function summary({ trace, analysis }, item, inspect) {
   ];
 }
 
-function failure({ outcome }) {
-  if (!outcome?.error) return null;
+function failure(outcome) {
   const traceback =
     outcome.traceback && el("details", el("summary", "Traceback"), el("pre.text.code", outcome.traceback));
   return el("section.card.failure", el("p.eyebrow", "Failed"), longText(outcome.error), traceback);
@@ -126,7 +129,6 @@ function details(item) {
   }
   const result = item.outcome?.result;
   return [
-    failure(item),
     item.kind === "tool"
       ? section("Arguments", argumentList(data.args))
       : section("Task", el(".message", longText(data.task))),

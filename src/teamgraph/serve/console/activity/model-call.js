@@ -43,7 +43,7 @@ function message({ role, content, reasoning, tool_calls = [], invalid_tool_calls
     ".message",
     { "data-role": role },
     el("p.eyebrow", ROLES[role] ?? role),
-    reasoning && el("details", el("summary", "Reasoning"), longText(reasoning)),
+    reasoning && folded(reasoning),
     [content].flat().map(block),
     [...tool_calls, ...invalid_tool_calls].map(call),
   );
@@ -54,8 +54,12 @@ function block(content) {
   const text = typeof content === "string" ? content : content?.text;
   if (typeof text === "string") return text && longText(text);
   const reasoning = content?.thinking ?? content?.reasoning;
-  if (reasoning) return el("details", el("summary", "Reasoning"), longText(reasoning));
+  if (reasoning) return folded(reasoning);
   return !["tool_use", "function_call"].includes(content?.type) && el("p.muted", `(${content?.type})`);
+}
+
+function folded(reasoning) {
+  return el("details", el("summary", "Reasoning"), longText(reasoning));
 }
 
 function tool(definition) {

@@ -50,7 +50,7 @@ export class Conversation {
       this.#scroller.addEventListener(kind, () => (this.#anchor = null), { passive: true });
     }
     if (runId) this.#open(runId);
-    else this.#welcome(team);
+    else this.#welcome();
   }
 
   focus() {
@@ -69,9 +69,10 @@ export class Conversation {
     return true;
   }
 
-  #welcome(team) {
-    const about = team.description && prose("p", team.description);
-    fill(this.#list, el(".welcome", el("img", { src: "console/icon.svg", alt: "" }), prose("h1", team.name), about));
+  #welcome() {
+    const { name, description } = this.#team;
+    const about = description && prose("p", description);
+    fill(this.#list, el(".welcome", el("img", { src: "console/icon.svg", alt: "" }), prose("h1", name), about));
     this.#addComposer();
   }
 

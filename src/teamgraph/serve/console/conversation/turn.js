@@ -3,7 +3,7 @@
 import { agentOf } from "../activity/wording.js";
 import { button, el, setAttribute, setText, slot } from "../ui/dom.js";
 import { dollars, plural } from "../ui/format.js";
-import { longText, statusBadge } from "../ui/parts.js";
+import { inProgress, longText, statusBadge } from "../ui/parts.js";
 import { draftText, report, reportActions } from "./report.js";
 import { cancelForm, stopCards } from "./stops.js";
 
@@ -53,12 +53,8 @@ export class Turn {
     const { run } = this;
     if (run.refusal) return el("p.problem", run.refusal);
     if (run.isActive)
-      return [
-        this.#draft,
-        el(".progress", el("span.spinner"), this.#progress, cancelForm(run, "Stop", "plain")),
-        this.#aside,
-      ];
-    if (!run.isWhole) return el(".progress", el("span.spinner"), "Loading");
+      return [this.#draft, inProgress(this.#progress, cancelForm(run, "Stop", "plain")), this.#aside];
+    if (!run.isWhole) return inProgress("Loading");
     if (run.record.status === "done") return report(run.record);
     return run.record.status === "cancelled" ? el("p.muted", run.record.reason) : this.#cards();
   }
@@ -85,8 +81,7 @@ function beingWritten(trace) {
 function progressOf({ isReconnecting, record, trace }) {
   if (isReconnecting) return "Reconnecting. The run goes on meanwhile.";
   if (record.status === "queued") return "Waiting to start";
-  const leaders = new Set([...trace.open].map((span) => span.parent));
-  const names = [...new Set([...trace.open].filter((span) => !leaders.has(span)).map(agentOf))];
+  const names = [...new Set(trace.innermost().map(agentOf))];
   if (!names.length) return "Working";
   const listed = names.length > 3 ? [...names.slice(0, 2), `${names.length - 2} others`] : names;
   return `${new Intl.ListFormat("en").format(listed)} ${names.length > 1 ? "are" : "is"} working`;

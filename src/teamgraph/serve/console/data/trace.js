@@ -5,6 +5,8 @@ const ENDS = new Set(["end", "tool_end", "model_end"]);
 const NOTES = new Set("plan skip deliver handoff state pending decision retry condense loop nudge".split(" "));
 // A resumed run says these again.
 const SAID_ONCE = new Set(["plan", "skip", "pending"]);
+// The error of a call that a time limit or a cancel cut short.
+const STOPPED = "It was stopped.";
 
 export class Trace {
   root = null;
@@ -56,7 +58,14 @@ export class Trace {
   stateOf(item) {
     if (item.kind === "note") return "note";
     if (this.open.has(item)) return "working";
-    return !item.outcome ? "unfinished" : item.outcome.error ? "failed" : "done";
+    if (!item.outcome || item.outcome.error === STOPPED) return "unfinished";
+    return item.outcome.error ? "failed" : "done";
+  }
+
+  /** The open spans that wait for none inside them. */
+  innermost() {
+    const parents = new Set([...this.open].map((span) => span.parent));
+    return [...this.open].filter((span) => !parents.has(span));
   }
 
   #turn(event) {

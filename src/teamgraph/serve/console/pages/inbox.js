@@ -6,7 +6,7 @@ import { poll } from "../data/polling.js";
 import { Run } from "../data/run.js";
 import { arrange, el, keyed, prose, slot } from "../ui/dom.js";
 import { brief, moment } from "../ui/format.js";
-import { emptyState, runLink } from "../ui/parts.js";
+import { emptyState, inProgress, runLink } from "../ui/parts.js";
 
 export const MOST_WAITING = 100;
 const SOON_MS = 1000;
@@ -59,8 +59,7 @@ function entry(run, team) {
   run.addEventListener("change", () => {
     const { status, reason, pending } = run.record;
     const hadFocus = body.contains(document.activeElement);
-    const goesOn = () => el(".progress", el("span.spinner"), "The run goes on");
-    show([status, reason, pending], () => (run.isActive ? goesOn() : cards()));
+    show([status, reason, pending], () => (run.isActive ? inProgress("The run goes on") : cards()));
     if (hadFocus && !body.contains(document.activeElement)) link.focus({ preventScroll: true });
   });
   return { run, node };

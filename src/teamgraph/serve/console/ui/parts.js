@@ -33,6 +33,10 @@ export function section(title, ...content) {
   return el("section.section", el("h3", title), content);
 }
 
+export function inProgress(...content) {
+  return el(".progress", el("span.spinner"), content);
+}
+
 export function emptyState(symbol, title, text) {
   return el(".empty", el(".empty-icon", icon(symbol)), el("h2", title), el("p", text));
 }
