@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from teamgraph.testing import ScriptedModel
+
 
 def resume_command(outcome):
     return shlex.split(outcome.err.rpartition("To go on: teamgraph ")[2])
@@ -96,6 +98,34 @@ def test_chat_keeps_a_thread_that_run_can_continue(teamgraph, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.StringIO("One.\n\nTwo.\n/exit\nNever.\n"))
     assert teamgraph("chat", "--team", "desks.py:counting", "--thread", "t").out == "Turn 1.\nTurn 2.\n"
     assert teamgraph("run", "Three.", "--team", "desks.py:counting", "--thread", "t").out == "Turn 3.\n"
+
+
+@pytest.mark.parametrize("word", ["exit", "Quit"])
+def test_a_plain_exit_leaves_the_chat(teamgraph, monkeypatch, word):
+    monkeypatch.setattr(sys, "stdin", io.StringIO(f"Exit where?\n{word}\nNever.\n"))
+    assert teamgraph("chat", "--team", "desks.py:counting").out == "Turn 1.\n"
+
+
+@pytest.mark.parametrize(
+    ("options", "variable", "notices"),
+    [
+        ("--team desks.py:unnamed", "", 1),
+        ("--team desks.py:unnamed", "local", 0),
+        ("--team desks.py:unnamed --model local", "", 0),
+        ("--team desks.py:local", "", 0),
+        ("--team desks.py:counting", "", 0),
+        ("--docs desks.md", "", 0),
+    ],
+)
+def test_an_own_team_on_the_default_model_is_told_once_that_it_is_small(
+    teamgraph, folder, monkeypatch, options, variable, notices
+):
+    (folder / "desks.md").write_text("Desks are cleaned on Fridays.")
+    monkeypatch.setattr("teamgraph.models.local.local_model", lambda source: ScriptedModel(lambda request: "Fine."))
+    monkeypatch.setenv("TEAMGRAPH_MODEL", variable)
+    monkeypatch.setattr(sys, "stdin", io.StringIO("One.\nTwo.\n"))
+    ran = teamgraph("chat", *options.split())
+    assert (ran.status, ran.err.count("small and slow")) == (0, notices)
 
 
 def test_no_store_writes_nothing(teamgraph, folder, monkeypatch):

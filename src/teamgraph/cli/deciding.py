@@ -1,20 +1,14 @@
 """Decisions on pending requests: asked for at a terminal, or read from options."""
 
 import json
-import sys
 from collections.abc import Sequence
 
 from teamgraph.cli.options import json_object
-from teamgraph.cli.output import say
+from teamgraph.cli.output import read_line, say
 from teamgraph.errors import UsageError
 from teamgraph.runs.pending import Decision, Pending
-from teamgraph.terminal import stderr
 
 SHORT_ID = 8
-
-
-def at_terminal() -> bool:
-    return sys.stdin is not None and sys.stdin.isatty() and stderr().is_terminal
 
 
 def show(pending: Pending) -> None:
@@ -37,7 +31,7 @@ def ask(requests: Sequence[Pending]) -> list[Decision]:
 
 
 def _reply(pending: Pending) -> Decision | None:
-    text = stderr().input("Your reply (nothing, to reply later): ", markup=False)
+    text = read_line("Your reply (nothing, to reply later): ")
     return pending.reply(_reply_value(text)) if text.strip() else None
 
 
@@ -51,16 +45,16 @@ def _reply_value(text: str) -> object:
 
 def _consent(pending: Pending) -> Decision | None:
     while True:
-        match stderr().input("[a]pprove, [e]dit, [r]eject or [l]ater? ", markup=False).strip().lower():
+        match read_line("[a]pprove, [e]dit, [r]eject or [l]ater? ").strip().lower():
             case "a" | "approve" | "y" | "yes":
                 return pending.approve()
             case "r" | "reject" | "n" | "no":
-                return pending.reject(stderr().input("Why (optional)? ").strip())
+                return pending.reject(read_line("Why (optional)? ").strip())
             case "l" | "later":
                 return None
             case "e" | "edit":
                 try:
-                    if changes := json_object(stderr().input("The arguments to change, as JSON: "), "An edit"):
+                    if changes := json_object(read_line("The arguments to change, as JSON: "), "An edit"):
                         return pending.edit(changes)
                 except UsageError as error:
                     say(str(error), style="red")

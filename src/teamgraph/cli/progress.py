@@ -1,16 +1,20 @@
 """Shows a run as it goes: a line for each thing that happened, and on a terminal, what each member is doing now."""
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from rich.console import Group
+from rich.console import Console, Group
 from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
 from teamgraph.cli.output import count, say, write
+from teamgraph.cli.rendering import Rendering
+from teamgraph.documents.sources import Source
 from teamgraph.runs.events import Event
 from teamgraph.runs.result import Result
+from teamgraph.runs.spans import STOPPED
 from teamgraph.runs.wording import brief, call_text, describe
 from teamgraph.terminal import printable, stderr
 
@@ -28,30 +32,67 @@ class _Working:
         self.spinner.update(text=Text.assemble(*parts, no_wrap=True, overflow="ellipsis"))
 
 
+class Answer:
+    """A terminal gets it rendered, and anything else gets the Markdown as it is."""
+
+    def __init__(self, before_showing: Callable[[], None] = lambda: None) -> None:
+        self._before_showing = before_showing
+        self._console = Console()
+        self._rendering = Rendering(self._console) if sys.stdout.isatty() else None
+        self._gap = ""
+
+    def add(self, piece: str) -> None:
+        if self._rendering:
+            self._show(self._rendering.feed(piece))
+        else:
+            write(piece, end="")
+
+    def end(self, sources: Sequence[Source]) -> None:
+        if self._rendering:
+            self._show(self._rendering.close(sources))
+        else:
+            write("")
+
+    def _show(self, blocks: list[Text]) -> None:
+        for block in blocks:
+            self._before_showing()
+            self._console.print(Text(self._gap) + block, soft_wrap=True)
+            self._gap = "\n"
+
+
 class Progress:
     def __init__(self, *, show_answer: bool) -> None:
         self._show_answer = show_answer
         self._working: dict[str, _Working] = {}
         self._answering = False
-        self._live = Live(console=stderr(), transient=True, redirect_stdout=False, get_renderable=self._rows)
+        self._answer = Answer(self._stop_live)
+        self._live: Live | None = None
 
     def follow(self, events: Iterable[Event]) -> Result:
-        if stderr().is_terminal:
-            self._live.start()
+        sources: Sequence[Source] = ()
+        self._start_live()
         try:
             for event in events:
                 if event.result:
+                    sources = event.result.sources
                     return event.result
                 self._show(event)
         finally:
             self._stop_live()
             if self._answering:
-                write("")
+                self._answer.end(sources)
         raise AssertionError("Every stream ends with a result.")
 
+    def _start_live(self) -> None:
+        """A new one each time: one that is started again erases as many lines as it last showed."""
+        if stderr().is_terminal and not self._live:
+            self._live = Live(console=stderr(), transient=True, redirect_stdout=False, get_renderable=self._rows)
+            self._live.start()
+
     def _stop_live(self) -> None:
-        if self._live.is_started:
+        if self._live:
             self._live.stop()
+            self._live = None
 
     def _rows(self) -> Group:
         working = list(self._working.items())
@@ -65,7 +106,10 @@ class Progress:
                     self._stop_live()
                     say("")
                 self._answering = True
-                write(event.text, end="")
+                self._answer.add(event.text)
+                # Its rows show the words of the block that is being written. Through a pipe, they are on the screen.
+                if sys.stdout.isatty():
+                    self._start_live()
             return
         line = self._track(event) or describe(event)
         # Lines in the middle of the answer would break it up wherever both streams end up together.
@@ -97,7 +141,7 @@ class Progress:
             if owner:
                 owner.show(line)
             return line
-        elif event.kind == "tool_end" and "error" in data:
+        elif event.kind == "tool_end" and data.get("error", STOPPED) != STOPPED:
             return f"gets an error from {data['tool']}: {brief(data['error'], 120)}"
         return ""
 

@@ -10,9 +10,8 @@ from typer import Argument, Exit, Option
 
 from teamgraph.cli import options
 from teamgraph.cli.origin import Origin
-from teamgraph.cli.output import say, write
+from teamgraph.cli.output import read_line, say
 from teamgraph.errors import UsageError
-from teamgraph.terminal import stderr
 
 if TYPE_CHECKING:
     from teamgraph.members.member import Member
@@ -101,11 +100,12 @@ def chat(
 
     limits = options.limits(calls=calls, tokens=tokens, cost=cost, seconds=seconds)
     _, runner = runner_for(Origin.given(team, docs, web, model), _store(store, no_store), limits)
+    sitting = Sitting(runner, store)
     thread, status = thread or secrets.token_hex(6), 0
-    say(f"Thread {thread}. Ctrl-C stops an answer, and /exit or Ctrl-D leaves.", style="dim")
+    say(f"Thread {thread}. Ctrl-C stops an answer, and exit or Ctrl-D leaves.", style="dim")
     while (message := _next_message()) is not None:
         try:
-            result = Sitting(runner, store).see_through(lambda each: each.start(message, thread))
+            result = sitting.see_through(lambda each: each.start(message, thread))
             status = EXIT_STATUS.get(result.status, 1)
         except KeyboardInterrupt:
             say("Cancelled.", style="yellow")
@@ -115,11 +115,13 @@ def chat(
 def _next_message() -> str | None:
     while True:
         try:
-            line = stderr().input("\n> " if sys.stdin.isatty() else "", markup=False).strip()
+            if typed := sys.stdin.isatty():
+                say("")
+            line = read_line("> " if typed else "", remember=True).strip()
         except EOFError, KeyboardInterrupt:
             return None
         if line:
-            return None if line in ("/exit", "/quit") else line
+            return None if line.lower().removeprefix("/") in ("exit", "quit") else line
 
 
 def resume(
@@ -148,6 +150,7 @@ def resume(
 
     from teamgraph.cli.deciding import from_options
     from teamgraph.cli.inspecting import find_run, open_store
+    from teamgraph.cli.progress import Answer
     from teamgraph.cli.sitting import EXIT_STATUS, Sitting, check_writable
 
     check_writable(output)
@@ -164,7 +167,9 @@ def resume(
     _, runner = runner_for(replace(origin, model=model or origin.model), os.fspath(runs), limits, state)
     result = Sitting(runner, store, as_json, output).see_through(lambda each: each.resume(found.id, decisions))
     if found.status == "done" and not as_json and not output:
-        write(result.answer)
+        answer = Answer()
+        answer.add(result.answer)
+        answer.end(result.sources)
     raise Exit(EXIT_STATUS.get(result.status, 1))
 
 

@@ -4,17 +4,18 @@ import os
 import shlex
 import sys
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from teamgraph.cli import deciding
-from teamgraph.cli.output import say, write_json
+from teamgraph.cli.output import at_terminal, say, write_json
 from teamgraph.cli.progress import Progress, closing_line
 from teamgraph.errors import UsageError
 from teamgraph.runs import background
+from teamgraph.runs.events import Event
 from teamgraph.runs.result import Result
 from teamgraph.store.location import located, shown
 
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 Begin = Callable[["Runner"], Coroutine[Any, Any, Result]]
 
 EXIT_STATUS = {"done": 0, "paused": 3}
+
+_SMALL_MODEL = "The default local model is small and slow, and few teams do well on it. Name another with --model."
 
 
 def check_writable(output: Path | None) -> None:
@@ -36,7 +39,7 @@ def check_writable(output: Path | None) -> None:
         raise UsageError(f"Cannot write {output}: permission denied.")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Sitting:
     runner: Runner
     named_store: str | None
@@ -44,12 +47,13 @@ class Sitting:
     as_json: bool = False
     output: Path | None = None
     shows_answer: bool = True
+    _has_met_local_model: bool = field(default=False, init=False)
 
     def see_through(self, begin: Begin) -> Result:
         started = time.monotonic()
         result = self._follow(self.runner, begin)
         seconds = time.monotonic() - started
-        while result.pending and deciding.at_terminal() and not self.as_json:
+        while result.pending and at_terminal() and not self.as_json:
             if not (decisions := deciding.ask(result.pending)):
                 break
             started, run_id = time.monotonic(), result.id
@@ -60,7 +64,16 @@ class Sitting:
 
     def _follow(self, runner: Runner, begin: Begin) -> Result:
         with closing(background.iterate(lambda: runner.events(begin))) as events:
-            return Progress(show_answer=self.shows_answer and not self.as_json and not self.output).follow(events)
+            progress = Progress(show_answer=self.shows_answer and not self.as_json and not self.output)
+            return progress.follow(self._warning_of_small_model(events))
+
+    def _warning_of_small_model(self, events: Iterable[Event]) -> Iterator[Event]:
+        for event in events:
+            if event.kind == "model_start" and event.data.get("named") == "local" and not self._has_met_local_model:
+                self._has_met_local_model = True
+                if _needs_warning(self.runner):
+                    say(_SMALL_MODEL, style="yellow")
+            yield event
 
     def _report(self, result: Result, seconds: float) -> None:
         if self.as_json:
@@ -92,3 +105,13 @@ class Sitting:
         if spent := result.trace.events[-1].data.get("spent"):
             words += [f"--{spent['name']}", str(spent["limit"] * 2 or 1)]
         return shlex.join(words)
+
+
+def _needs_warning(runner: Runner) -> bool:
+    """The built-in team is made for the small model, whoever named it has chosen it, and a replay may not call it."""
+    origin = runner.origin or {}
+    return bool(origin["team"]) and not (origin["default_model"] or _names_local(runner.member) or runner.playback)
+
+
+def _names_local(member: Any) -> bool:
+    return member.model == "local" or any(map(_names_local, member.inside))
