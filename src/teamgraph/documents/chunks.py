@@ -1,6 +1,7 @@
 """Blocks of a document are gathered into passages that follow its headings."""
 
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 from teamgraph.documents.passage import Passage, numbered
@@ -107,7 +108,8 @@ def _passage(run: list[Block], outline: list[Heading], path: str, unit: Unit) ->
         text += block.gap + block.text if text else block.text
         if block.kind != "prose":
             blocks.append((block.kind, len(text) - len(block.text), len(text)))
-    heading = tuple(above.text for above in outline if above.text)
+    # A page's first heading often repeats its title.
+    heading = tuple(title for title, _ in groupby(above.text for above in outline if above.text))
     first = run[0].number
     if unit == "line":
         location, anchor = numbered(unit, first, first + text.count("\n")), ""

@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from teamgraph.runs.result import Result
-from teamgraph.runs.spans import Span
+from teamgraph.runs.spans import STOPPED, Span
 from teamgraph.runs.wording import brief, call_text, dollars
 from teamgraph.terminal import html_table, in_notebook, printable
 
@@ -96,6 +96,7 @@ def _cell(span: Span | None) -> str:
     source = " (recorded)" if span.replayed or all(each.replayed for each in calls) else ""
     source = " (replaced)" if any(note.kind == "change" for note in span.notes) else source
     ended = f"failed: {span.error}" if span.error else span.result if span.end else "unfinished"
+    ended = "stopped" if span.error == STOPPED else ended
     return f"{_subject(span)}{source} → {brief(ended, 100)}" if ended else f"{_subject(span)}{source}"
 
 

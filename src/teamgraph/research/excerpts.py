@@ -28,7 +28,7 @@ _POINTS_BACK = re.compile(
     r"|alternatively|conversely|nevertheless|nonetheless|consequently|furthermore|moreover|additionally|again"
     r"|previously|(?:note|recall) that (?:this|these|it)"
     r"|in (?:addition|contrast|other words|particular|(?:this|that|either|both) \w+)|as a result"
-    r"|for (?:example|instance|this \w+)|on the other hand|if (?:so|not)|the same)\b"
+    r"|for (?:example|instance|this \w+)|on the other hand|either way|if (?:so|not)|the same)\b"
     r"|^(?:\w+ ){1,3}(?:either(?= is)|these|those)\b|^(?:one|the (?:first|second|other|reverse)) is\b"
     r"|\bthe (?:former|latter|above)\b|\bas (?:before|\w+ (?:above|earlier))\b"
     r"|\b(?:do|does|did|doing|solves) (?:this|so)\b|^as it\b"

@@ -2,13 +2,17 @@
 
 import re
 
-_NUMBER = re.compile(r"^\d+(?:\.\d+)*\. |^\d+(?:\.\d+)+ ")
+_NUMBER = re.compile(r"^(?:Chapter )?\d+(?:\.\d+)*\. |^\d+(?:\.\d+)+ ")
 _SIGNATURE = re.compile(r"(?:[a-z]+ )?@?([\w.]+)\(.*\)(?: (?:→|->) .+)?|(?:[a-z]+ )?@?([A-Za-z_]\w*(?:\.\w+)+)")
 
 
 def title(heading: str) -> str:
     """Of "19.2. json — JSON encoder and decoder", only "json"."""
-    return re.split(" [—–] ", _NUMBER.sub("", heading))[0]
+    return re.split(" [—–] ", unnumbered(heading))[0]
+
+
+def unnumbered(heading: str) -> str:
+    return _NUMBER.sub("", heading)
 
 
 def identifiers(heading: str) -> list[str]:

@@ -4,7 +4,7 @@ The weights were tuned with benchmarks/report_quality.py; docs/report-quality.md
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,11 +13,12 @@ from teamgraph.models.cores import judged
 from teamgraph.models.reranker import ENGLISH, ENGLISH_EMBEDDER, MULTILINGUAL, Reranker
 from teamgraph.research.definitions import defines, is_glossary_entry
 from teamgraph.research.excerpts import sentences_of
-from teamgraph.research.headings import own_name, qualified
+from teamgraph.research.headings import own_name, qualified, unnumbered
 from teamgraph.research.language import has_chinese, is_chinese, keywords, names, topic
 
 WIDE_SEARCH = 200
 _SEARCHED = 60
+_COPIES = 4
 _MOST_DEFINITIONS = 6
 _MOST_READ = 30
 # In a large folder many passages share the question's words, and the reranker is taken in by them. There an
@@ -31,6 +32,7 @@ _LEAST_COVERAGE = 0.3
 _COMMON = 2.0  # The rarity of a word that stands in about one passage of seven.
 _ASKS_HOW = re.compile(r"how (?:do|can|should|to)\b", re.I)
 _ASKS_WHAT_IT_IS = re.compile(r"what(?:['’]s| is| are) (?!the |our )|define\b|explain\b", re.I)
+_PLACE = re.compile(r"(?:\b(?:section|chapter|clause|article|rule|step|table|figure)|§|第)\s?\d[\d.]*", re.I)
 _DEPRECATED = re.compile(r"^Deprecated since", re.M)
 _HISTORY = re.compile(r"what.?s.?new|change.?log|release.?notes", re.I)
 _ASKS_FOR_HISTORY = re.compile(r"\b(?:versions?|release[ds]?|new in|added|changed|introduced|removed)\b|\d\.\d|版本")
@@ -73,7 +75,12 @@ class Question:
         self._bar = self._judge.strictness * float(bar)
 
     def found(self, most: int = _SEARCHED) -> list[Passage]:
-        return self.documents.search(topic(self._subject), most) if self._weights else []
+        """Of the copies of a passage, as in a manual's translations or versions, only one."""
+        found = self.documents.search(topic(self._subject), most * _COPIES) if self._weights else []
+        copies: dict[tuple[str, str], list[Passage]] = {}
+        for passage in found:
+            copies.setdefault((passage.path.rpartition("/")[2], passage.text), []).append(passage)
+        return [max(each, key=lambda passage: self.coverage(passage.path)) for each in copies.values()][:most]
 
     def answers(self) -> list[Passage]:
         """The passages that seem to hold the answer, best first."""
@@ -168,7 +175,9 @@ class Question:
 
     def _doubt(self, passage: Passage) -> float:
         """The reranker takes Berlin's hotel limit for Tokyo's, so a name that is missing counts against."""
-        present = set(terms(_whole(passage)))
+        # Nor is "version 17" in a passage that stands in, or points to, section 17.4.
+        bare = replace(passage, heading=tuple(map(unnumbered, passage.heading)), text=_PLACE.sub("", passage.text))
+        present = set(terms(_whole(passage if _PLACE.search(self.text) else bare)))
         doubt = 0.0
         for name in names(self.text):
             rarest = max(self.documents.rarity(set(terms(name)) - present).values(), default=0)

@@ -11,7 +11,7 @@ _PRONOUN = re.compile(
 )
 _EMPTY_IT = re.compile(r"\bit (?:takes?|costs?|means?|\w+) (?:to|that|when|if|for \w+ \w+ to) \w", re.I)
 # With a noun phrase before it, the pronoun is at home: "How do I open a file and read it?"
-_OWN_SUBJECT = re.compile(r"\b(?:an?|the|my|our|your)\b.*\b(?:and|if|when|so|before|after|by|with|from|how|where)\b", re.I)
+_OWN_SUBJECT = re.compile(r"\b(?:an?|the|my|our|your)\b.*\b(?:and|if|when|so|before|after|by|with|from|how)\b", re.I)
 _CLAUSE_BREAK = re.compile(r"[,，;；:：]|\b(?:and|but|if|when|while|because|before|after|so|that|once)\b", re.I)
 _SUBJECTS = [
     re.compile(pattern, re.I)

@@ -31,9 +31,7 @@ _TERM_LEVEL = 7
 def read(data: bytes) -> Iterator[Block | Heading]:
     page = LexborHTMLParser(decode(data))
     if (title := page.css_first("head > title")) and not page.css_first("h1"):
-        first = page.css_first(", ".join(_HEADINGS))
-        if not first or first.text().split() != title.text().split():
-            yield Heading(title.text(), 0)
+        yield Heading(title.text(), 0)
     page.strip_tags(["script", "style", "noscript"])
     if not (page.body and page.body.text().strip()):
         raise UnreadableError("it has no text; if scripts fill the page, print it to PDF")

@@ -1,6 +1,6 @@
-"""Put questions on Python's documentation to the research team, and write out its reports for reading.
+"""Put questions on a large manual to the research team, and write out its reports for reading.
 
-    python -m benchmarks.python_docs PYTHON_DOCS_HTML benchmarks/python_docs_measured.toml -o reports.md
+    python -m benchmarks.manuals PYTHON_DOCS_HTML benchmarks/questions/python_measured.toml -o reports.md
 
 The patterns in the question file only screen a report: one can match in a report that is of no use.
 """
@@ -18,7 +18,7 @@ from teamgraph.documents import Documents
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("folder", type=Path, help="Python 3.11's documentation, in HTML")
+    parser.add_argument("folder", type=Path, help="Python 3.11's or PostgreSQL 15's documentation, in HTML")
     parser.add_argument("questions", type=Path, help="a TOML file that maps each question to its patterns")
     parser.add_argument("-o", "--output", type=Path, help="where to write the reports")
     options = parser.parse_args()
