@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from teamgraph.documents import Documents
+from teamgraph.research import research_team
 from teamgraph.research.quoting import quoted
 from teamgraph.research.selection import select
 
@@ -11,6 +12,7 @@ pytestmark = pytest.mark.real_model
 
 HANDBOOK = Path(__file__).parents[2] / "examples" / "handbook"
 FILLER = "The garden has roses along the wall and a bench beside the pond. " * 14
+LONG_LOG = "".join(f"## Day {n}\n\nVisitors see how much the garden grows.\n\n" for n in range(1600))
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +51,26 @@ def test_everyday_questions_are_answered_in_and_across_languages(handbook, quest
 )
 def test_nothing_is_selected_when_the_documents_do_not_say(handbook, question):
     assert select(handbook, question) == []
+
+
+def test_a_section_number_is_not_taken_for_a_version(report):
+    manual = "# 17.4. Pump features\n\nThese options turn on features, such as a quiet mode. See Section 17.2.\n"
+    assert not report("What is new in Pump 17?", manual=manual, log=LONG_LOG)
+    assert "quiet mode" in report("Which features does section 17.4 list?")
+
+
+def test_an_identifier_that_the_documents_lack_is_not_answered_from_its_words(report):
+    manual = "# Settings\n\nThe idle_timeout setting ends a session that sits idle in a transaction.\n"
+    assert "ends a session" in report("What does the idle_timeout setting do?", manual=manual)
+    assert not report("What does the transaction_timeout setting do?")
+
+
+def test_many_copies_of_one_page_do_not_crowd_out_the_answer(tmp_path):
+    for number in range(70):
+        (tmp_path / str(number)).mkdir()
+        (tmp_path / str(number) / "keys.md").write_text("# Spare key\n\nA spare key is a key.\n")
+    (tmp_path / "desk.md").write_text(f"The spare key is kept at the front desk.\n\n{FILLER}")
+    assert "front desk" in quoted(select(Documents(tmp_path), "Where is the spare key kept?"))
 
 
 def test_an_overview_draws_on_every_subsection(handbook):
@@ -179,7 +201,14 @@ def test_a_folder_too_large_to_read_whole_is_searched(report):
 
 
 def test_a_large_folder_is_searched_by_meaning_as_well_as_words(report):
-    log = "".join(f"## Day {n}\n\nVisitors see how much the garden grows.\n\n" for n in range(1600))
     tools = "# Tools\n\n## gauge(tank)\n\nReturn the volume of water left in the tank, in litres."
-    assert "in litres" in report("How can I see how much water remains in a tank?", log=log, tools=tools)
+    assert "in litres" in report("How can I see how much water remains in a tank?", log=LONG_LOG, tools=tools)
     assert report("How can I see how much a ticket costs?") == ""
+
+
+def test_a_weak_match_in_a_large_folder_is_said_to_be_one(tmp_path):
+    (tmp_path / "log.md").write_text(LONG_LOG)
+    (tmp_path / "tanks.md").write_text("# Tanks\n\nEach water tank holds 900 litres.")
+    team = research_team(tmp_path, "local:HuggingFaceTB/SmolLM2-135M-Instruct")
+    assert team.run("How many litres does a water tank hold?").answer.startswith("**Tanks**")
+    assert team.run("How do I fill a water tank?").answer.startswith("*No passage matches this well.")

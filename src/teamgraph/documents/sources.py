@@ -40,8 +40,13 @@ def sources_section(sources: Sequence[Source], report: str, preformatted: Contai
     return f"## {_heading(report)}\n\n" + "\n".join(entries) + "\n"
 
 
+def ticks_around(code: str, *, at_least: int) -> str:
+    """More backticks than the code has in a row, so that it cannot end its own span or block."""
+    return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", code))])
+
+
 def _fenced(text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    fence = ticks_around(text, at_least=3)
     return f"{fence}\n{text}\n{fence}"
 
 

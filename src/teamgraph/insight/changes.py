@@ -49,8 +49,7 @@ def same_tools(team: Member) -> dict[str, list[list[str]]]:
     holders: dict[tuple[str, int], list[str]] = defaultdict(list)
     for agent in agents_in(team):
         for tool in agent.tools:
-            code = getattr(tool.wired, "func", None) or getattr(tool.wired, "coroutine", None) or tool.wired
-            holders[tool.name, id(code)].append(agent.name)
+            holders[tool.identity].append(agent.name)
     groups: dict[str, list[list[str]]] = defaultdict(list)
     for (name, _), agents in holders.items():
         if len(agents) > 1:

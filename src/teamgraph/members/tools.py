@@ -47,6 +47,12 @@ class Tool:
         needed = {key: value for key, value in changes.items() if getattr(tool, key) != value}
         return cls(tool.name, tool.model_copy(update=needed) if needed else tool, tool.return_direct)
 
+    @property
+    def identity(self) -> tuple[str, int]:
+        """The same for every agent that holds it, though each wraps a shared function anew."""
+        wired = self.wired
+        return self.name, id(getattr(wired, "func", None) or getattr(wired, "coroutine", None) or wired)
+
     @cached_property
     def definition(self) -> Args:
         return convert_to_openai_tool(self.wired)

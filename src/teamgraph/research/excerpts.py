@@ -60,6 +60,8 @@ class Excerpt:
     """The characters to show of a single sentence that is too long."""
     omits_examples: bool = False
     """For want of room, its examples are pointed to and not shown."""
+    doubtful: bool = False
+    """It comes closest to the question, but not close."""
 
     @property
     def positions(self) -> range:

@@ -2,7 +2,7 @@
 
 import re
 
-_NUMBER = re.compile(r"^(?:Chapter )?\d+(?:\.\d+)*\. |^\d+(?:\.\d+)+ ")
+_NUMBER = re.compile(r"^(?:(?:Chapter )?\d+|Appendix [A-Z]|[A-Z]\.\d+)(?:\.\d+)*\. |^\d+(?:\.\d+)+ ")
 _SIGNATURE = re.compile(r"(?:[a-z]+ )?@?([\w.]+)\(.*\)(?: (?:→|->) .+)?|(?:[a-z]+ )?@?([A-Za-z_]\w*(?:\.\w+)+)")
 
 

@@ -4,10 +4,10 @@ import math
 import re
 
 from teamgraph.documents import terms
+from teamgraph.documents.words import HAN
 
-_HAN = r"\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
-_CHARACTER = re.compile(f"[{_HAN}]")
-_OTHER_WORD = re.compile(rf"[^\s{_HAN}\u3000-\u303f\uff00-\uffef]+")
+_CHARACTER = re.compile(f"[{HAN}]")
+_OTHER_WORD = re.compile(rf"[^\s{HAN}\u3000-\u303f\uff00-\uffef]+")
 # Translations into Chinese take a little more than this for each English word.
 _CHARACTERS_PER_WORD = 1.5
 

@@ -7,6 +7,7 @@ from textwrap import dedent
 from markdown_it import MarkdownIt
 
 from teamgraph.documents import Passage, escape_markdown
+from teamgraph.documents.sources import ticks_around
 from teamgraph.research.excerpts import Sentence
 
 # With HTML off, "<name>" stays the text that its author meant.
@@ -41,7 +42,7 @@ def inline(text: str, path: str) -> str:
 
 
 def code_span(code: str) -> str:
-    ticks, pad = _ticks(code, at_least=1), " " * ("`" in code)
+    ticks, pad = ticks_around(code, at_least=1), " " * ("`" in code)
     return f"{ticks}{pad}{' '.join(code.split())}{pad}{ticks}"
 
 
@@ -50,12 +51,8 @@ def code_block(sentence: Sentence, passage: Passage) -> str:
     code, language = dedent(margin + sentence.text if margin.isspace() else sentence.text), ""
     if fenced := _FENCED.fullmatch(code):
         language, code = fenced[2], fenced[3]
-    ticks = _ticks(code, at_least=3)
+    ticks = ticks_around(code, at_least=3)
     return f"{ticks}{language}\n{code}\n{ticks}"
-
-
-def _ticks(code: str, *, at_least: int) -> str:
-    return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", code))])
 
 
 def _escaped(text: str) -> str:

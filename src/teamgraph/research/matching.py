@@ -33,6 +33,8 @@ _COMMON = 2.0  # The rarity of a word that stands in about one passage of seven.
 _ASKS_HOW = re.compile(r"how (?:do|can|should|to)\b", re.I)
 _ASKS_WHAT_IT_IS = re.compile(r"what(?:['’]s| is| are) (?!the |our )|define\b|explain\b", re.I)
 _PLACE = re.compile(r"(?:\b(?:section|chapter|clause|article|rule|step|table|figure)|§|第)\s?\d[\d.]*", re.I)
+_ASKS_WHAT = re.compile(r"what(?:['’]s| is| are| does| do(?! (?:I|we|you) ))\b", re.I)
+_IDENTIFIER = re.compile(r"[a-z]\w+(?:[._]\w{2,})+", re.I)
 _DEPRECATED = re.compile(r"^Deprecated since", re.M)
 _HISTORY = re.compile(r"what.?s.?new|change.?log|release.?notes", re.I)
 _ASKS_FOR_HISTORY = re.compile(r"\b(?:versions?|release[ds]?|new in|added|changed|introduced|removed)\b|\d\.\d|版本")
@@ -58,6 +60,7 @@ _SLACK = 2
 _DOUBT_PER_RARITY = 0.7
 _UNKNOWN_NAME = 9
 _BAR_ACROSS_LANGUAGES = 0
+_SURE = 4
 
 
 class Question:
@@ -84,7 +87,7 @@ class Question:
 
     def answers(self) -> list[Passage]:
         """The passages that seem to hold the answer, best first."""
-        if not self._weights:
+        if not self._weights or self._asks_of_the_unknown():
             return []
         pool = self.documents.passages(limit=_SMALL_FOLDER + 1)
         if len(pool) > _SMALL_FOLDER:
@@ -122,6 +125,10 @@ class Question:
             - 2.5 * bool(outdated)
         )
 
+    def is_doubtful(self, passage: Passage) -> bool:
+        """In a large folder, only about half of the reports made of such passages hold the answer."""
+        return self._embeds and not self._is_foreign(passage) and self.score(passage) < _SURE
+
     def is_defined_by(self, sentence: str) -> bool:
         return self._asks_what_it_is and defines(sentence, self._subject)
 
@@ -134,6 +141,11 @@ class Question:
         """In the document's order, this one among them."""
         found = [other for other in self.documents.passages(passage.path) if other.heading == passage.heading]
         return found if passage in found else [passage]  # The file may have changed since the search.
+
+    def _asks_of_the_unknown(self) -> bool:
+        """The words of `any_value` stand all over a manual that has no such function."""
+        asked = [name for name in names(self.text) if _IDENTIFIER.fullmatch(name) and _ASKS_WHAT.match(self.text)]
+        return any(not any(_spells(p, name) for p in self.documents.search(name, WIDE_SEARCH)) for name in asked)
 
     def _holds_definition(self, passage: Passage) -> bool:
         return any(self.is_defined_by(s.text) for s in sentences_of(passage) if s.kind == "prose")
@@ -193,9 +205,9 @@ class Question:
 
 def _spells(passage: Passage, name: str) -> bool:
     """The index knows "3.14" only as 3 and 14, and "Path.walk" as "path" and "walk"."""
-    *_, owner, member = name.lower().split(".")
-    described = any(found.lower().endswith(f"{owner}.{member}") for found in qualified(passage.heading))
-    return described or f"{owner}.{member}" in _whole(passage).lower()
+    ending = ".".join(name.lower().split(".")[-2:])
+    described = any(found.lower().endswith(ending) for found in qualified(passage.heading))
+    return described or ending in f"{passage.path} {_whole(passage)}".lower()
 
 
 def _headed(passage: Passage, text: str | None = None) -> str:

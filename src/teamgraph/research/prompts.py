@@ -29,17 +29,20 @@ WRITE_IT = "Write the report."
 @dataclass(frozen=True)
 class Wording:
     not_found: str
+    doubtful: str
     quoted: str
     try_again: str
 
 
 _ENGLISH = Wording(
     "Not found in the documents.",
+    "*No passage matches this well. These come closest, and may not answer it.*",
     "*This report quotes passages that code selected. For written prose, use a larger model.*",
     "*Code selects the passages, mostly by their wording. Try the documents' own terms and language.*",
 )
 _CHINESE = Wording(
     "文档中未找到相关内容。",
+    "*没有很贴切的段落。以下是最接近的，未必能回答这个问题。*",
     "*本报告由程序选出的原文段落组成。如需成文的报告，请使用更大的模型。*",
     "*段落由程序选出，主要依据字面措辞。请改用文档本身的用词和语言再试。*",
 )

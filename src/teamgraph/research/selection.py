@@ -1,5 +1,6 @@
 """Choosing the sentences that answer a question, or none."""
 
+from dataclasses import replace
 from itertools import groupby
 
 from teamgraph.documents import Documents, Passage
@@ -32,7 +33,9 @@ def select(documents: Documents, text: str) -> list[Excerpt]:
         named_in_full = any("." in name and name in text for name in qualified(section[0].heading))
         if named_in_full or all(rival < question.rank(section[0]) + _SECTION_BONUS for rival in rivals):
             return _overview(section) or _focused(question, section[:1])
-    return _focused(question, answers) if answers else []
+    excerpts = _focused(question, answers) if answers else []
+    doubtful = all(question.is_doubtful(excerpt.passage) for excerpt in excerpts)
+    return [replace(excerpt, doubtful=doubtful) for excerpt in excerpts]
 
 
 def _overview(section: list[Passage]) -> list[Excerpt]:

@@ -68,8 +68,11 @@ def _quoting(documents: Documents | None, web: Web | None) -> list[Member]:
         except TeamgraphError as error:
             # A download or a search that failed ends the run, so that resuming tries it again.
             raise ProviderError(str(error)) from error
-        cite(*(excerpt.passage for excerpts in found for excerpt in excerpts))
-        return "\n\n".join(map(quoted, filter(None, found))) or wording(question).not_found
+        if not (excerpts := [excerpt for each in found for excerpt in each]):
+            return wording(question).not_found
+        cite(*(excerpt.passage for excerpt in excerpts))
+        caution = [wording(question).doubtful] * all(excerpt.doubtful for excerpt in excerpts)
+        return "\n\n".join([*caution, *map(quoted, filter(None, found))])
 
     def writer(request: str, results: list[Work]) -> str:
         findings = [work for work in results if work.agent == "researcher"]

@@ -23,12 +23,6 @@ class _Held:
     tool: Tool
     needs_approval: bool
 
-    @property
-    def identity(self) -> tuple[str, int]:
-        """Each agent wraps a shared function anew."""
-        wired = self.tool.wired
-        return self.tool.name, id(getattr(wired, "func", None) or getattr(wired, "coroutine", None) or wired)
-
 
 class SingleAgent(Agent):
     """It has the members' tools, instructions and middleware. A tool that any of them must ask for, it must too."""
@@ -90,7 +84,7 @@ def _parts(member: Member) -> Iterator[Agent | _Held]:
 def _distinct(held: Sequence[_Held]) -> list[_Held]:
     found: dict[tuple[str, int], _Held] = {}
     for each in held:
-        found.setdefault(each.identity, each).needs_approval |= each.needs_approval
+        found.setdefault(each.tool.identity, each).needs_approval |= each.needs_approval
     return list(found.values())
 
 
