@@ -22,8 +22,8 @@ from teamgraph.teams.team import Team, results_so_far, team_working
 _PLANNING = (
     "Plan the whole job in one `delegate` call. Steps run in parallel, unless one `needs` others: it then waits "
     "for them and is handed their results, so never copy a result into a task. `for_each` repeats a step, filling "
-    "in {item}: need `id` for all its results, or `id:{item}` for one. Mark as `final` the steps whose results "
-    "are the answer; they reach the user unchanged. Answer yourself only if no member is needed."
+    "in {item}; in `needs`, its `id` means all its results and `id:{item}` one. Mark as `final` the steps whose "
+    "results are the answer; they reach the user unchanged, in order. Answer yourself only if no member is needed."
 )
 _STEPWISE = (
     "`delegate` one step at a time, and read its result before you decide again. Each step is handed the earlier "
