@@ -12,7 +12,7 @@ from benchmarks.yardstick.contenders import AUTOGEN, LANGCHAIN, STORED, STREAMED
 from benchmarks.yardstick.markdown import section, table
 
 BARE, LOWEST = LANGCHAIN[0], AUTOGEN[0]
-ROUNDS, BATCH = 12, 5
+ROUNDS, BATCH = 36, 5
 
 Cpu = dict[Contender, float]
 

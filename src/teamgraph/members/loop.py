@@ -7,7 +7,7 @@ from functools import cached_property, partial, reduce
 from typing import Annotated, Any, NotRequired, cast
 
 from langchain.agents import AgentState, create_agent
-from langchain.agents.middleware import AgentMiddleware, ModelResponse, PIIMiddleware
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse, PIIMiddleware
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage, get_buffer_string
 from langgraph.channels import DeltaChannel
@@ -20,6 +20,7 @@ from teamgraph.members.moves import Answer, HandOver, Move, Record, typed_from_t
 from teamgraph.members.session import Session, Toolkit, current_session
 from teamgraph.members.sharing import opening, working_of
 from teamgraph.members.tools import Middleware, Tool, with_async_hooks
+from teamgraph.models.names import chat_model
 from teamgraph.runs.conversation import from_messages, text_and_attachments, user_turn
 from teamgraph.runs.job import Job
 from teamgraph.runs.work import Work
@@ -64,6 +65,7 @@ async def _send(handler: model_calls.Handler, request: model_calls.Request) -> M
 class Loop:
     def __init__(self, owner: str, toolkit: Toolkit, middleware: Sequence[Middleware] = ()) -> None:
         self._middleware = [with_async_hooks(each) for each in middleware]
+        self._outer = _Teamgraph(innermost=not self._middleware)
         self._own_tools = [tool.wired for tool in toolkit.tools.values()]
         theirs = [Tool.of(tool, owner) for each in self._middleware for tool in getattr(each, "tools", ())]
         keys = {key for each in self._middleware for key in get_annotations(each.state_schema, format=Format.STRING)}
@@ -81,7 +83,7 @@ class Loop:
         return create_agent(
             cast("BaseChatModel", None),
             self._own_tools,
-            middleware=[_Teamgraph(innermost=not inner), *inner],
+            middleware=[self._outer, *inner],
             state_schema=_State,
         )
 
@@ -93,12 +95,26 @@ class Loop:
         by_name = {move.name: move for move in moves}
         token = current_session.set(Session(job, self._toolkit, system, earlier, by_name, live, [*self._toolkit.tools]))
         try:
-            # The run's budget is the limit, not LangGraph's count of steps.
-            ended = await self._graph.ainvoke({"messages": [first]}, {"recursion_limit": 10**9})
+            if live:
+                ended = await self._one_reply(job, first)
+            else:  # The run's budget is the limit, not LangGraph's count of steps.
+                ended = await self._graph.ainvoke({"messages": [first]}, {"recursion_limit": 10**9})
         finally:
             current_session.reset(token)
         done = ended.get("records", [])
         return _work(job, ended["messages"], done, by_name), done
+
+    async def _one_reply(self, job: Job, first: HumanMessage) -> dict[str, Any]:
+        """With nothing to call there is no loop, and its graph and checkpoints would cost more than the call."""
+        if job.run.flush:
+            await job.run.flush()  # LangGraph saves a task's result in the background, and a crash would repeat it.
+        request: model_calls.Request = ModelRequest(model=chat_model(job.model), messages=[first])
+        return {"messages": (await self._outer.awrap_model_call(request, _invoke)).result}
+
+
+async def _invoke(request: model_calls.Request) -> ModelResponse[Any]:
+    messages = [*filter(None, [request.system_message]), *request.messages]
+    return ModelResponse([await request.model.bind(**request.model_settings).ainvoke(messages)])
 
 
 def _as_one_turn(earlier: Sequence[Sequence[AnyMessage]], first: HumanMessage) -> HumanMessage:
