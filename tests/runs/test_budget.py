@@ -75,6 +75,12 @@ def test_a_stored_run_keeps_its_cost_and_is_read_without_the_price_list(tmp_path
     assert float(subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path)) == result.usage.cost > 0
 
 
+def test_cached_tokens_that_an_endpoint_counts_apart_are_priced(store):
+    counts = {"input_tokens": 10, "output_tokens": 0, "total_tokens": 10, "input_token_details": {"cache_read": 500}}
+    model = ScriptedModel([AIMessage("Hi.", usage_metadata=counts)], model_name="gpt-4o")
+    assert Agent("a", model=model).run("Go.", store=store).usage.cost == pytest.approx((10 * 2.5 + 500 * 1.25) / 1e6)
+
+
 def test_a_cost_limit_on_an_unpriced_model_is_an_error_and_its_cost_is_unknown():
     agent = says("agent", "Hi.")
     with pytest.raises(RunFailed, match="no known price"):

@@ -76,10 +76,18 @@ def test_items_that_are_numbers_are_not_taken_for_positions():
     assert team(delegate(find, write)).run("Go.").answer == "2 <2>\n\n1 <1>"
 
 
-def test_later_plans_and_deliver_name_the_latest_group_of_an_id(store):
-    again = step("r", "writer", "{item}:", for_each=["Lima", "Oslo"], needs=["r:{item}"])
-    result = team(delegate(LOOK_UP), delegate(again), deliver("r", "r.1")).run("Go.", store=store)
+def test_later_plans_and_deliver_name_a_group(store):
+    again = step("w", "writer", "{item}:", for_each=["Lima", "Oslo"], needs=["r:{item}"])
+    result = team(delegate(LOOK_UP), delegate(again), deliver("w", "w.1")).run("Go.", store=store)
     assert result.answer == "Lima: <Look up Lima.>\n\nOslo: <Look up Oslo.>"
+
+
+def test_an_item_that_is_done_again_takes_its_place_in_the_group():
+    redo, write = step("r.2", "finder", "Again."), step("w", "writer", "All:", needs=["r"], final=True)
+    lead = ScriptedModel([delegate(LOOK_UP), delegate(LOOK_UP | {"for_each": ["北京"]}, write), delegate(redo, write)])
+    result = Supervisor([finder, writer], model=lead).run("Go.")
+    assert "The id 'r' is taken" in lead.requests[2].last.text
+    assert result.answer == "All: <Look up Oslo.> <Again.> <Look up Lima.>"
 
 
 def test_one_failed_item_keeps_the_others_and_bars_the_whole_group():

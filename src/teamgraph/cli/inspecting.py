@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from enum import StrEnum
-from itertools import groupby
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -121,7 +120,7 @@ def search(
     if not found:
         say("Nothing found.")
     for number, passage in enumerate(found, 1):
-        heading = f" ({' › '.join(each for each, _ in groupby(passage.heading))})" if passage.heading else ""
+        heading = f" ({' › '.join(passage.heading)})" if passage.heading else ""
         body = "\n".join(f"   {line}" for line in passage.text.splitlines())
         write(f"{number}. {passage.path}, {passage.location}{heading}\n{body}\n")
 

@@ -19,8 +19,9 @@ from teamgraph.terminal import printable
 _ENDED_BY_A_BLANK_LINE = ("paragraph_open", "heading_open", "table_open", "blockquote_open")
 _JSON = re.compile(r'\s*(\{|\[\s*["{\[])')
 _LANGUAGE = re.compile(r" *[A-Za-z\d+#-]+ *")
-# As in __init__ and 2*3*4.
-_NO_EMPHASIS = re.compile(r"__|[A-Za-z\d]\*+[A-Za-z\d]")
+# As in __init__, 2*3*4, COUNT(*) and build/*/*.o.
+_NO_EMPHASIS = re.compile(r"__|[A-Za-z\d]\*+[A-Za-z\d]|\(\*\)|/\*|\*/")
+_CODE_OR_ESCAPED_BACKSLASH = re.compile(r"\\[\\`]|`[^`]*`")
 
 
 class _Parser(MarkdownIt):
@@ -65,11 +66,13 @@ class Rendering:
 
     def _block(self, source: str, sources: Sequence[Source] = ()) -> Text:
         plain = Text(source.strip("\n"))
-        if _JSON.match(source):
+        if _JSON.match(source) or source.startswith("+ "):  # As in a diff, where a bullet would hide the sign.
             return plain
         labelled = {unquote(each.url) for each in sources}
         markdown = Markdown("", code_theme="ansi_dark")
         markdown.parsed = _PARSER.parse(source)
+        if any(_has_bare_backslash(token.content) for token in markdown.parsed if token.type == "inline"):
+            return plain
         for token in markdown.parsed:
             token.children = token.children and list(_inline(token, labelled))
         lines = self._console.render_lines(markdown, pad=False)
@@ -83,13 +86,18 @@ class Rendering:
         return plain if _letters(html.unescape(source)) - _letters(kept) else rendered
 
 
+def _has_bare_backslash(line: str) -> bool:
+    """As a Windows path or a regular expression has. Its other backslashes are then no escapes either."""
+    return bool(re.search(r"\\[^\W_]", _CODE_OR_ESCAPED_BACKSLASH.sub("", line)))
+
+
 def _inline(line: Token, labelled: set[str]) -> Iterator[Token]:
-    address = ""
+    address, literal = "", _NO_EMPHASIS.search(line.content)
     for token in line.children or ():
         token.content = printable(token.content)  # An entity may have stood for a control character.
         if token.type == "softbreak":
             token.type = "hardbreak"
-        elif token.tag in ("em", "strong") and _NO_EMPHASIS.search(line.content):
+        elif token.tag in ("em", "strong") and literal:
             token = _text(token.markup)
         elif token.type == "link_open":
             address = str(token.attrs["href"])

@@ -11,6 +11,7 @@ from teamgraph.documents.sentences import sentence_spans
 TARGET_SIZE = 1000
 MAX_SIZE = 2400
 MAX_HEADING = 400
+_CAPTIONS = frozenset({"Note", "Tip", "Warning", "Caution", "Important"})
 
 Kind = Literal["prose", "code", "row", "item"]
 Unit = Literal["line", "page", "paragraph"]
@@ -65,7 +66,7 @@ def _belongs(block: Block, previous: Block, size: int, unit: Unit) -> bool:
     if unit == "page" and block.number != previous.number:
         return False
     # An example or a list makes little sense without the words that lead up to it.
-    continues = block.kind == "code" or previous.text.endswith((":", "："))
+    continues = block.kind == "code" or previous.text.endswith((":", "：")) or previous.text in _CAPTIONS
     return size <= (MAX_SIZE if continues else TARGET_SIZE)
 
 

@@ -126,7 +126,7 @@ def _choice_in(made: Json, tools: dict[str, Any], work: Span) -> tuple[Json, str
         return (made, "name", [name for name in tools if tools[name].keys() == offered.keys()]) if is_it else None
     if work.step:
         with suppress(BadPlan):
-            steps, _ = written_out(args if made["name"] == "delegate" else {})
+            steps, _ = written_out(args if made["name"] == "delegate" else {}, {})
             if work.step in (ids := [step.id for step in steps]):
                 if any(each.get("for_each") for each in args["steps"]):  # Only this item goes to another member.
                     args["steps"] = [vars(step) for step in steps]

@@ -30,7 +30,7 @@ class Record(TypedDict, total=False):
     passages: list[dict[str, Any]]
     works: list[dict[str, Any]]
     groups: dict[str, list[str]]
-    """Other names for the works of repeated steps."""
+    """Other names for the copies of repeated steps, in all plans so far."""
     handoff: Handoff
     answer: str
     """Ends the work with this result, with no further model call."""

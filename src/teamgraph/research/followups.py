@@ -9,17 +9,22 @@ from teamgraph.research.pronouns import leans_back, resolved
 _PREPOSITION = r"(?:in|for|on|at|with|from|to|during|after|before)"
 _OPENER = re.compile(r"^(?:(?:and|also|so|then|ok(?:ay)?|thanks)\b[,.!]?\s*|(?:那[么麼]|另外|还有|還有)[，,]?)+", re.I)
 _ELLIPSIS = re.compile(
-    rf"(?:and )?(?:(?:what|how) about |(?<=and )|(?={_PREPOSITION} ))(?:({_PREPOSITION}) )?(\S+(?: \S+){{0,3}}?)"
+    rf"(?:and )?(?:(?:what|how) about |(?<=and )|(?={_PREPOSITION} (?-i:[A-Z\d])))"
+    rf"(?:({_PREPOSITION}) )?(\S+(?: \S+){{0,3}}?)"
     r"|那?[么麼]?()(\w{1,12})呢",
     re.I,
 )
 _ASKS = re.compile(r"\b(?:how|what|which|who|when|where|why|is|are|do|does|can)\b", re.I)
+_MARKED = re.compile(r"[`\"“]|\b[A-Z]{2}")
+_LONGEST = 300
 _ASKS_FOR_NO_THING = re.compile(r"(?:怎[么麼样樣]|如何|在哪[里裡]?|向[谁誰])\w{2}[？?]?")
 
 
 def leaned_on(question: str, earlier: Sequence[str]) -> str | None:
     """The latest of the earlier questions that stands alone, if this one does not."""
-    return next((each for each in reversed(earlier) if not _leans(each)), None) if _leans(question) else None
+    if not (earlier and _leans(question)):
+        return None
+    return next((each for each in reversed(earlier) if not _leans(each)), None)
 
 
 def standalone(question: str, previous: str) -> str:
@@ -32,9 +37,15 @@ def standalone(question: str, previous: str) -> str:
 
 
 def _leans(question: str) -> bool:
+    if len(question) > _LONGEST:
+        return False
     asked = _OPENER.sub("", question)
-    lacks_topic = 0 < len(asked.split()) < 5 and (not keywords(asked) or _ASKS_FOR_NO_THING.fullmatch(asked))
+    lacks_topic = 0 < len(asked.split()) < 5 and not _has_topic(asked)
     return bool(_swap(question) or leans_back(asked) or lacks_topic)
+
+
+def _has_topic(asked: str) -> bool:
+    return bool((keywords(asked) or _MARKED.search(asked)) and not _ASKS_FOR_NO_THING.fullmatch(asked))
 
 
 def _swap(question: str) -> tuple[str, str] | None:
@@ -52,5 +63,5 @@ def _with_swap(previous: str, preposition: str, thing: str) -> str:
     if names(f"about {thing}") and len(old := names(stem)) == 1:
         return previous.replace(old[0], thing)
     if preposition:
-        return f"{stem.rpartition(f' {preposition} ')[0] or stem} {preposition} {thing}?"
+        return f"{stem} {preposition} {thing}?"
     return f"What is {thing}?"

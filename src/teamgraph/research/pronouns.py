@@ -5,7 +5,7 @@ import re
 from teamgraph.research.language import is_chinese, keywords, names, topic, word_count
 
 _PRONOUN = re.compile(
-    r"\b(?:it|its|they|them|their|he|him|his|she|her)\b"
+    r"\b(?:(?-i:[Ii]t)|its|they|them|their|he|him|his|she|her)\b"
     r"|\b(?:this|that|these|those|one)(?= *\?|$| (?:do|work|mean)\b)",
     re.I,
 )
@@ -22,11 +22,12 @@ _SUBJECTS = [
         r"(?:please )?(?:summari[sz]e|describe|explain|define|tell me about) (.+)",
         r"(?:what|who|where|when)(?:'s| is| are| was| were) (.+?)(?: used)?(?: for)?",
         r"(?:how|where|when) (?:do|can|should) (?:I|we|you) \w+(?: (?:up|for|out))?"
-        r" (.+?)(?: (?:in|with|from|to|on) .+)?",
+        r" (.+?)(?: (?:up|down|out|off))?(?: (?:in|with|from|to|on) .+)?",
         r"who \w+(?:s|ed) (.+)",
     )
 ]
 _LONGEST_SUBJECT = 6
+_NO_NOUN_PHRASE = re.compile(r"[?？,，]|^(?:which|what|who|how|where|whether|if)\b", re.I)
 _POSSESSIVES = {"its": "'s", "their": "'s", "his": "'s", "其": "的"}
 
 _CHINESE_PRONOUN = re.compile(
@@ -74,6 +75,6 @@ def resolved(question: str, previous: str) -> str | None:
 
 def _subject(question: str, patterns: list[re.Pattern[str]]) -> str | None:
     found = next(filter(None, (pattern.fullmatch(question) for pattern in patterns)), None)
-    if not found or len(found[1].split()) > _LONGEST_SUBJECT or re.search(r"[?？,，]", found[1]):
+    if not found or len(found[1].split()) > _LONGEST_SUBJECT or _NO_NOUN_PHRASE.search(found[1]):
         return None
     return found[1].strip()

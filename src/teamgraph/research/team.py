@@ -159,7 +159,7 @@ class _InsistsOnResearch(AgentMiddleware[Any, Any, Any]):
         response = await handler(request)
         calls = getattr(response.result[-1], "tool_calls", [])
         try:
-            steps, _ = written_out(calls[0]["args"] if [each["name"] for each in calls] == ["delegate"] else {})
+            steps, _ = written_out(calls[0]["args"] if [each["name"] for each in calls] == ["delegate"] else {}, {})
         except BadPlan:
             steps = []
         research = [step for step in steps if step.agent == "researcher"]

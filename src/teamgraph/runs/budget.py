@@ -80,18 +80,17 @@ def price(call: dict[str, Any], time: float) -> float | None:
         return known
     import genai_prices
 
-    usage = genai_prices.Usage(
-        input_tokens=call.get("input_tokens", 0),
-        output_tokens=call.get("output_tokens", 0),
-        cache_read_tokens=call.get("cache_read_tokens", 0),
-        cache_write_tokens=call.get("cache_write_tokens", 0),
-    )
+    cached = {name: call.get(name, 0) for name in ("cache_read_tokens", "cache_write_tokens")}
+    # Some endpoints leave cached tokens out of their count of the input.
+    sent = call.get("input_tokens", 0)
+    counts = cached | {"input_tokens": sent + sum(cached.values()) * (sum(cached.values()) > sent)}
     when = datetime.fromtimestamp(time, UTC)
     # A compatible endpoint reports the provider "openai" whoever made the model.
     for provider in (call["provider"], None):
         try:
+            usage = genai_prices.Usage(**counts, output_tokens=call.get("output_tokens", 0))
             found = genai_prices.calc_price(usage, call["model"], provider_id=provider, genai_request_timestamp=when)
-        except LookupError:
+        except LookupError, ValueError:  # No paid reply is lost for want of its price.
             continue
         return float(found.total_price)
     return None

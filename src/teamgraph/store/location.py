@@ -12,7 +12,7 @@ Location = Path | str
 _POSTGRES = re.compile(r"^postgres(ql)?(\+\w+)?://", re.IGNORECASE)
 # A password that was not percent-encoded may hold any of @ / ?, so only an option's name shows that the login is over.
 _UP_TO_OPTIONS = re.compile(
-    r"([^@/?]*@)?.*?(?=[?&](\w*password|user|host|dbname|schema|options|\w*application_name|ssl\w+)=|\Z)",
+    r"([^@/?]*@)?.*?(?=[?&](\w*password|passfile|user|host|dbname|schema|options|\w*application_name|ssl\w+)=|\Z)",
     re.DOTALL | re.IGNORECASE,
 )
 _NO_PORT = re.compile(r"^([^:/\[]*):(?!\d*([,/?]|\Z)).*", re.DOTALL)

@@ -10,8 +10,8 @@ from teamgraph.members.tool_calls import bounded
 from teamgraph.runs.job import Job
 from teamgraph.runs.run import call_key
 from teamgraph.runs.work import Work, passages_of, updates_of
-from teamgraph.teams.plan import Named, Plan, succeeded
-from teamgraph.teams.steps import BadPlan
+from teamgraph.teams.plan import Plan, succeeded
+from teamgraph.teams.steps import BadPlan, Groups
 from teamgraph.teams.team import joined
 
 _TEXT = {"type": "string"}
@@ -22,13 +22,12 @@ def works_of(done: Sequence[Record]) -> list[Work]:
     return [Work(**work) for record in done for work in record.get("works", ())]
 
 
-def _named(done: Sequence[Record]) -> Named:
-    named: dict[str, list[Work]] = {}
-    for record in done:
-        works = {work.step or "": work for work in works_of([record])}
-        named |= {name: [works[id] for id in ids] for name, ids in record.get("groups", {}).items()}
-        named |= {id: [work] for id, work in works.items()}
-    return named
+def _by_id(done: Sequence[Record]) -> dict[str, Work]:
+    return {work.step or "": work for work in works_of(done)}
+
+
+def _groups(done: Sequence[Record]) -> Groups:
+    return next((record["groups"] for record in reversed(done) if "groups" in record), {})
 
 
 def _delivery(finals: Sequence[Work]) -> Record:
@@ -58,7 +57,7 @@ class Delegate(Move):
         return self._stepwise
 
     def _plan(self, args: Args, done: Sequence[Record]) -> Plan:
-        plan = Plan(args, self._members, _named(done))
+        plan = Plan(args, self._members, _by_id(done), _groups(done))
         if self._stepwise and len(plan.steps) > 1:
             raise BadPlan("Give one step at a time.")
         return plan
@@ -111,25 +110,23 @@ class Deliver(Move):
         return definition(self.name, "Answer with these steps' results, unchanged.", properties, ["ids"])
 
     def fault_in(self, args: Args, done: Sequence[Record]) -> str | None:
-        ids, named = args.get("ids"), _named(done)
-        if (
-            isinstance(ids, list)
-            and ids
-            and all(str(id) in named and all(map(succeeded, named[str(id)])) for id in ids)
-        ):
+        ids, ready = args.get("ids"), _ready(done)
+        if isinstance(ids, list) and ids and all(id in ready for id in _steps_named(ids, done)):
             return None
-        return f"`ids` lists finished steps: {', '.join(_ready(done)) or 'there are none yet'}."
+        return f"`ids` lists finished steps: {', '.join(ready) or 'there are none yet'}."
 
     async def make(self, args: Args, job: Job, done: Sequence[Record]) -> tuple[str, Record]:
-        named = _named(done)
-        works = list({work.span: work for id in args["ids"] for work in named[str(id)]}.values())
-        job.emit("deliver", ids=[work.step for work in works], reason=str(args.get("reason") or ""))
-        return "Delivered.", _delivery(works)
+        ids, works = _steps_named(args["ids"], done), _by_id(done)
+        job.emit("deliver", ids=ids, reason=str(args.get("reason") or ""))
+        return "Delivered.", _delivery([works[id] for id in ids])
+
+
+def _steps_named(names: Sequence[object], done: Sequence[Record]) -> list[str]:
+    return list(dict.fromkeys(id for name in map(str, names) for id in _groups(done).get(name, [name])))
 
 
 def _ready(done: Sequence[Record]) -> list[str]:
-    latest = {work.step or "": work for work in works_of(done)}
-    return [id for id, work in latest.items() if succeeded(work)]
+    return [id for id, work in _by_id(done).items() if succeeded(work)]
 
 
 class GuidedDelegate(Delegate):

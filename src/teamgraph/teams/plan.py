@@ -14,10 +14,7 @@ from teamgraph.runs.job import Job
 from teamgraph.runs.outlet import Outlet
 from teamgraph.runs.stops import ENDS_THE_RUN, all_of, explain
 from teamgraph.runs.work import Work, updates_of
-from teamgraph.teams.steps import BadPlan, Step, written_out
-
-type Named = Mapping[str, Sequence[Work]]
-"""The work of earlier plans, by a step's id or a group's name. One that is used again means the latest."""
+from teamgraph.teams.steps import BadPlan, Groups, Step, written_out
 
 
 def succeeded(work: Work) -> bool:
@@ -25,8 +22,12 @@ def succeeded(work: Work) -> bool:
 
 
 class Plan:
-    def __init__(self, args: Mapping[str, Any], members: Mapping[str, Member], earlier: Named) -> None:
-        listed, self.groups = written_out(args)
+    """`earlier` holds the steps of earlier plans. An id that is used again means the latest."""
+
+    def __init__(
+        self, args: Mapping[str, Any], members: Mapping[str, Member], earlier: Mapping[str, Work], groups: Groups
+    ) -> None:
+        listed, self.groups = written_out(args, groups)
         self._members, self._earlier = members, earlier
         self.steps = {step.id: step for step in listed}
         for step in listed:
@@ -47,13 +48,11 @@ class Plan:
     def _is_here(self, step: Step, need: str) -> bool:
         if need in self.steps and not (need == step.id and need in self._earlier):
             return True
-        if need in self.groups and need not in self._earlier:
-            raise BadPlan(f"Step {step.id!r} needs {need!r}, and so itself.")
         if need not in self._earlier:
             known = ", ".join({**self._earlier, **self.steps})
             raise BadPlan(f"Step {step.id!r} needs {need!r}, which is not a step. Steps: {known}.")
-        if failed := [work.step for work in self._earlier[need] if not succeeded(work)]:
-            raise BadPlan(f"Step {step.id!r} needs {failed[0]!r}, which has no result. Plan it again.")
+        if not succeeded(self._earlier[need]):
+            raise BadPlan(f"Step {step.id!r} needs {need!r}, which has no result. Plan it again.")
         return False
 
     async def run(self, job: Job) -> dict[str, Work]:
@@ -75,7 +74,7 @@ class Plan:
     ) -> Work:
         before = [id for id in self.order if id in self._before[step.id]]
         done = dict(zip(before, await all_of([running[id] for id in before]), strict=True))
-        given = [work for need in step.needs for work in ([done[need]] if need in done else self._earlier[need])]
+        given = [done.get(need) or self._earlier[need] for need in step.needs]
         state = job.state.after(updates_of(done.values()))
         job = job.within(
             step.id,

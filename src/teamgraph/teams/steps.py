@@ -14,8 +14,7 @@ ITEM = "{item}"
 type Groups = dict[str, list[str]]
 """What else names a repeated step's copies: its id names them all, and `id:item` names those for that item."""
 
-# Models write null for what does not apply.
-_Texts = Annotated[list[Annotated[str, Field(min_length=1)]], BeforeValidator(lambda given: given or [])]
+_Texts = list[Annotated[str, Field(min_length=1)]]
 
 
 class BadPlan(Exception):
@@ -28,40 +27,43 @@ class Step(BaseModel):
     id: str = Field(min_length=1, max_length=100)
     agent: str
     task: str = Field(min_length=1)
-    needs: _Texts = []
+    needs: Annotated[_Texts, BeforeValidator(lambda given: given or [])] = []
     final: Annotated[bool, BeforeValidator(lambda given: given or False)] = False
 
 
 class _Written(Step):
-    for_each: _Texts = []
+    for_each: _Texts | None = None
 
 
 class _Plan(BaseModel):
     steps: list[_Written] = Field(min_length=1)
 
 
-def written_out(args: Mapping[str, Any]) -> tuple[list[Step], Groups]:
-    """The steps of a `delegate` call. Their needs name single steps, or else something in an earlier plan."""
+def written_out(args: Mapping[str, Any], earlier: Groups) -> tuple[list[Step], Groups]:
+    """The steps of a `delegate` call, whose needs name single steps, and the groups of all plans so far."""
     try:
         written = _Plan.model_validate(args).steps
     except ValidationError as error:
         raise BadPlan(faults(error)) from None
-    if (count := sum(len(each.for_each) or 1 for each in written)) > MOST_STEPS:
+    if (count := sum(len(each.for_each or ()) or 1 for each in written)) > MOST_STEPS:
         raise BadPlan(f"A plan has at most {MOST_STEPS} steps, counting each item. This one has {count}.")
     steps = [step for each in written for step in _copies(each)]
     ids = Counter([*(step.id for step in steps), *(each.id for each in written if each.for_each)])
     if twice := [id for id, uses in ids.items() if uses > 1]:
         raise BadPlan(f"Two steps have the id {twice[-1]!r}.")
-    groups: Groups = {}
+    groups = {name: list(members) for name, members in earlier.items() if name not in ids}
     for each in written:
-        for number, item in enumerate(each.for_each, 1):
+        # Its copies would replace other items' results.
+        if each.for_each and (taken := earlier.get(each.id)):
+            raise BadPlan(f"The id {each.id!r} is taken. Use another, or redo one item as a step such as {taken[0]!r}.")
+        if each.for_each == [] and ITEM in each.task:
+            raise BadPlan(f"Step {each.id!r} has {ITEM} in its task, but its `for_each` lists no items.")
+        for number, item in enumerate(each.for_each or (), 1):
             for name in dict.fromkeys([each.id, f"{each.id}:{item}", each.id.replace(ITEM, item)]):
                 if name == each.id or name not in ids:
                     groups.setdefault(name, []).append(f"{each.id}.{number}")
     for step in steps:
-        # A step cannot need itself, so its own group's name means an earlier plan's.
-        named = (groups[need] if step.id not in groups.get(need, [step.id]) else [need] for need in step.needs)
-        step.needs = list(dict.fromkeys(id for each in named for id in each))
+        step.needs = list(dict.fromkeys(id for need in step.needs for id in groups.get(need, [need])))
     return steps, groups
 
 
@@ -73,5 +75,5 @@ def _copies(written: _Written) -> list[Step]:
         needs = [need.replace(ITEM, item) for need in written.needs]
         return {"id": f"{written.id}.{number}", "task": task.replace(ITEM, item), "needs": needs}
 
-    changes = [copy(*each) for each in enumerate(written.for_each, 1)] or [{}]
+    changes = [copy(*each) for each in enumerate(written.for_each or (), 1)] or [{}]
     return [Step.model_construct(**fields | each) for each in changes]

@@ -105,7 +105,7 @@ def _only_links(nodes: list[LexborNode], text: str) -> bool:
 def _anchor(heading: LexborNode) -> str:
     """Its own, or that of a wrapper which starts with it."""
     if not heading.id and (mark := heading.css_first("a[id], a[name]")):
-        return mark.id or mark.attributes["name"] or ""
+        return mark.id or mark.attributes.get("name") or ""
     node = heading
     while not node.id and (parent := node.parent) and parent.tag != "body":
         if parent.tag != "section" and _follows_text(node):
