@@ -279,11 +279,11 @@ def test_report_quality_is_measured_on_a_tiny_input(reader):
     for language in ("en", "zh"):
         Path(f"xquad.{language}.json").write_text(json.dumps({"data": data}))
     Path("html").mkdir()
-    Path("html/glossary.html").write_text("<p>An object is hashable if it has a hash value which never changes.</p>")
+    Path("html/str.html").write_text("<p>To get rid of a prefix at the start of a string, call str.removeprefix.</p>")
     reader.swaps = {"--sample 60": "--sample 1", "PYTHON_DOCS_HTML": "html"}
     assert "xquad.zh.json | selection | 2 | 100.0%" in reader.run()
     assert "xquad.zh.json | team | 1 | 100.0%" in reader.run()
-    assert "right What is a hashable object?" in reader.run()
+    assert "right How do I get rid of a prefix" in reader.run()
     assert "hash value" in Path("reports.md").read_text()
 
 
