@@ -284,7 +284,7 @@ def test_report_quality_is_measured_on_a_tiny_input(reader):
     assert "xquad.zh.json | selection | 2 | 100.0%" in reader.run()
     assert "xquad.zh.json | team | 1 | 100.0%" in reader.run()
     assert "right How do I get rid of a prefix" in reader.run()
-    assert "hash value" in Path("reports.md").read_text()
+    assert "str.removeprefix" in Path("reports.md").read_text()
 
 
 @on("docs/benchmarks.md")
