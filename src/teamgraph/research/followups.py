@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from teamgraph.research.language import is_chinese, keywords, names
+from teamgraph.research.language import capitalised, is_chinese, keywords, names
 from teamgraph.research.pronouns import leans_back, resolved
 
 _PREPOSITION = r"(?:in|for|on|at|with|from|to|during|after|before)"
@@ -17,7 +17,9 @@ _ELLIPSIS = re.compile(
 _ASKS = re.compile(r"\b(?:how|what|which|who|when|where|why|is|are|do|does|can)\b", re.I)
 _MARKED = re.compile(r"[`\"“]|\b[A-Z]{2}")
 _LONGEST = 300
-_ASKS_FOR_NO_THING = re.compile(r"(?:怎[么麼样樣]|如何|在哪[里裡]?|向[谁誰])\w{2}[？?]?")
+ASKS_OF_NO_THING = r"(?:怎[么麼样樣]|如何|在哪[里裡]?|向[谁誰])\w{2}"
+"""As "怎么申请" does, which names nothing to apply for."""
+_LACKS_OBJECT = re.compile(rf"{ASKS_OF_NO_THING}[？?]?")
 
 
 def leaned_on(question: str, earlier: Sequence[str]) -> str | None:
@@ -32,7 +34,7 @@ def standalone(question: str, previous: str) -> str:
     if swap := _swap(question):
         return _with_swap(previous, *swap)
     if leans_back(asked) and (alone := resolved(asked, previous)):
-        return alone[:1].upper() + alone[1:]
+        return capitalised(alone)
     return f"{previous} {question}"
 
 
@@ -45,7 +47,7 @@ def _leans(question: str) -> bool:
 
 
 def _has_topic(asked: str) -> bool:
-    return bool((keywords(asked) or _MARKED.search(asked)) and not _ASKS_FOR_NO_THING.fullmatch(asked))
+    return bool((keywords(asked) or _MARKED.search(asked)) and not _LACKS_OBJECT.fullmatch(asked))
 
 
 def _swap(question: str) -> tuple[str, str] | None:

@@ -45,6 +45,10 @@ def word_count(text: str) -> int:
     )
 
 
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
 def topic(question: str) -> str:
     """The question without the words that only make it a question."""
     return _FRAMING.sub(" ", question)

@@ -13,8 +13,8 @@ from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 from pydantic import BaseModel, Field, ValidationError
 
 from teamgraph.research.comparisons import listed_topics
-from teamgraph.research.followups import leaned_on, standalone
-from teamgraph.research.language import is_chinese, keywords
+from teamgraph.research.followups import ASKS_OF_NO_THING, leaned_on, standalone
+from teamgraph.research.language import capitalised, is_chinese, keywords
 from teamgraph.research.pronouns import resolved
 
 MOST_PARTS = 6
@@ -30,7 +30,7 @@ _QUOTED = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”|「[^」]*」|《[^》]*
 _BULLET = re.compile(r"^\s*(?:[-*•]\s+|\d[.)]\s+|\d[、）])", re.M)
 _FILLER = re.compile(r"^(?:(?:and|also)\b,?\s*|(?:另外|此外|还有|還有|以及)[，,]?)+", re.I)
 # "And in London?" and "怎么申请？" mean something only beside the question before them.
-_FRAGMENT = re.compile(r"(?:in|for|on|at|with|from|to) |(?:怎[么麼样樣]|如何|在哪[里裡]?|向[谁誰])\w{2}[？?]$", re.I)
+_FRAGMENT = re.compile(rf"(?:in|for|on|at|with|from|to) |{ASKS_OF_NO_THING}[？?]$", re.I)
 _BETWEEN_SENTENCES = re.compile(
     rf"(?<=\w\?)\s+|(?<=_\?)\s+|(?<=？)\s*|(?<=\?)(?=[\u4e00-\u9fff])|(?:(?<=\.)\s+|\s*\n\s*)(?=(?i:{_REQUEST})\b)"
 )
@@ -111,8 +111,8 @@ def _clauses(sentence: str) -> list[str]:
         return [sentence]
     clauses = _cut(sentence, _BETWEEN_CLAUSES)
     if len(clauses) > 1 and all(map(_asks, clauses)) and not _UNFINISHED.search(clauses[0]):
-        return [_capitalised(clause.rstrip("?.")) + "?" for clause in clauses]
-    return [_capitalised(sentence) if _ASKS.match(sentence) else sentence]
+        return [capitalised(clause.rstrip("?.")) + "?" for clause in clauses]
+    return [capitalised(sentence) if _ASKS.match(sentence) else sentence]
 
 
 def _asks(text: str) -> bool:
@@ -129,10 +129,6 @@ def _cut(text: str, separator: re.Pattern[str]) -> list[str]:
     edges = [0, *(edge for found in separator.finditer(masked) for edge in found.span()), len(text)]
     pieces = (text[start:end].strip() for start, end in zip(edges[::2], edges[1::2], strict=True))
     return [piece for piece in pieces if piece]
-
-
-def _capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 def _may_have_several_topics(question: str) -> bool:

@@ -81,14 +81,14 @@ def price(call: dict[str, Any], time: float) -> float | None:
     import genai_prices
 
     cached = {name: call.get(name, 0) for name in ("cache_read_tokens", "cache_write_tokens")}
-    # Some endpoints leave cached tokens out of their count of the input.
     sent = call.get("input_tokens", 0)
-    counts = cached | {"input_tokens": sent + sum(cached.values()) * (sum(cached.values()) > sent)}
+    if sum(cached.values()) > sent:  # Some endpoints leave cached tokens out of their count of the input.
+        sent += sum(cached.values())
     when = datetime.fromtimestamp(time, UTC)
     # A compatible endpoint reports the provider "openai" whoever made the model.
     for provider in (call["provider"], None):
         try:
-            usage = genai_prices.Usage(**counts, output_tokens=call.get("output_tokens", 0))
+            usage = genai_prices.Usage(**cached, input_tokens=sent, output_tokens=call.get("output_tokens", 0))
             found = genai_prices.calc_price(usage, call["model"], provider_id=provider, genai_request_timestamp=when)
         except LookupError, ValueError:  # No paid reply is lost for want of its price.
             continue

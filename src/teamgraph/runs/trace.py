@@ -96,9 +96,13 @@ class Trace:
     def _requests(self) -> Requests:
         return Requests(self.events)
 
+    @cached_property
+    def _history(self) -> History:
+        return History(self.earlier)
+
     def request(self, call: Span) -> tuple[list[Json], list[Json]]:
         """A model call's messages and tools."""
-        return self._requests.messages(call.start, History(self.earlier)), self._requests.tools(call.start)
+        return self._requests.messages(call.start, self._history), self._requests.tools(call.start)
 
     def to_dict(self) -> Json:
         return {
